@@ -1,0 +1,39 @@
+use serde::{Deserialize, Serialize};
+
+/// Serves the `alcove` commands that a tool runs inside the sandbox. Requests are untrusted.
+pub trait Broker: Sync {
+    fn serve(&self, request: &BrokerRequest, job: &dyn BrokerJob) -> BrokerReply;
+}
+
+/// Lets a request in hand pause the clock of the command that waits for it.
+pub trait BrokerJob {
+    /// The clock stands still for a while after each call.
+    fn made_progress(&self);
+    /// The clock stands still for as long as this is true.
+    fn set_awaiting_approval(&self, awaiting: bool);
+    /// The command has ended, so the job should end too.
+    fn is_abandoned(&self) -> bool;
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BrokerRequest {
+    /// The command line, without the program's name.
+    pub arguments: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct BrokerReply {
+    pub stdout: String,
+    pub stderr: String,
+    pub status: u8,
+}
+
+impl BrokerReply {
+    pub fn success(stdout: impl Into<String>) -> Self {
+        Self { stdout: stdout.into(), ..Self::default() }
+    }
+
+    pub fn refusal(reason: impl std::fmt::Display) -> Self {
+        Self { stderr: format!("{reason}\n"), status: 1, ..Self::default() }
+    }
+}

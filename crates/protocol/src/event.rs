@@ -1,0 +1,65 @@
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{ModelInfo, Problem, ToolResult, Usage};
+
+/// Where events go. A front end draws them and holds no logic of its own.
+pub type EventSink = std::sync::Arc<dyn Fn(Event) + Send + Sync>;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event {
+    Notice { text: String },
+    /// A download or another long job. `done` and `total` are bytes.
+    Progress { label: String, done: u64, total: u64 },
+    Started { conversation: String, workspace: String, model: ModelInfo },
+    Prefill { done: u64, total: u64 },
+    Reasoning { text: String },
+    Text { text: String },
+    /// The reply streamed so far is void, and the request is sent again.
+    Retry { reason: String },
+    Usage(Usage),
+    ToolCall { id: String, name: String, arguments: Value },
+    ToolResult(ToolResult),
+    Finished {
+        #[serde(flatten)]
+        outcome: Outcome,
+        conversation: Option<String>,
+        changes: Vec<FileChange>,
+    },
+}
+
+impl Event {
+    pub fn notice(text: impl Into<String>) -> Self {
+        Self::Notice { text: text.into() }
+    }
+}
+
+/// How a turn ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum Outcome {
+    Finished { answer: String },
+    Failed { error: Problem },
+    /// Alcove ended the turn at a limit.
+    Stopped { error: Problem },
+    /// The person ended the turn.
+    Interrupted,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileChange {
+    /// Relative to the workspace, or absolute when outside it. A folder ends in `/`.
+    pub path: String,
+    #[serde(flatten)]
+    pub kind: ChangeKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "change", rename_all = "snake_case")]
+pub enum ChangeKind {
+    Created,
+    Modified,
+    Deleted,
+    Renamed { from: String },
+}

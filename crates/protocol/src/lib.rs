@@ -1,0 +1,19 @@
+//! The words that Alcove's parts share: messages, events, errors, and the traits between the
+//! parts. Nothing here does I/O.
+
+mod broker;
+mod cancel;
+mod event;
+mod message;
+mod model;
+mod problem;
+
+pub use broker::{Broker, BrokerJob, BrokerReply, BrokerRequest};
+pub use cancel::Cancel;
+pub use event::{ChangeKind, Event, EventSink, FileChange, Outcome};
+pub use message::{Message, Parameter, ParameterKind, Reply, ToolCall, ToolResult, ToolSpec};
+pub use model::{
+    Completion, Delta, Effort, Finish, Model, ModelError, ModelInfo, Request, Sampling, Tuning,
+    Usage,
+};
+pub use problem::{Context, Problem, Result};

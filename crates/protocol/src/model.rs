@@ -1,0 +1,127 @@
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{Cancel, Message, Problem, Reply, ToolSpec};
+
+/// A language model, wherever it runs and however it calls tools.
+pub trait Model {
+    fn info(&self) -> &ModelInfo;
+
+    fn complete(
+        &mut self,
+        request: &Request<'_>,
+        on_delta: &mut dyn FnMut(Delta<'_>),
+        cancel: &Cancel,
+    ) -> Result<Completion, ModelError>;
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ModelInfo {
+    pub name: String,
+    /// In tokens. `None` when the server does not say.
+    pub window: Option<u32>,
+    pub vision: bool,
+    /// Whether the model's chat template knows tools. If not, it acts through a JSON schema.
+    pub native_tools: bool,
+    /// The host that runs the model, when that is another machine.
+    pub remote: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    pub system: &'a str,
+    pub messages: &'a [Message],
+    pub tools: &'a [ToolSpec],
+    pub max_output: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Delta<'a> {
+    Prefill { done: u64, total: u64 },
+    Reasoning(&'a str),
+    Text(&'a str),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Completion {
+    pub reply: Reply,
+    pub finish: Finish,
+    pub usage: Option<Usage>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Finish {
+    Complete,
+    /// The output limit or the window ended the reply.
+    CutOff,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub prompt_tokens: u64,
+    pub cached_tokens: u64,
+    pub output_tokens: u64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ModelError {
+    /// The same request may work a moment later.
+    Transient(Problem),
+    /// The conversation does not fit the window.
+    Overflow(Problem),
+    Fatal(Problem),
+}
+
+impl ModelError {
+    pub fn into_problem(self) -> Problem {
+        let (Self::Transient(problem) | Self::Overflow(problem) | Self::Fatal(problem)) = self;
+        problem
+    }
+}
+
+impl From<Problem> for ModelError {
+    fn from(problem: Problem) -> Self {
+        Self::Fatal(problem)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Effort {
+    Off,
+    Low,
+    #[default]
+    Medium,
+    High,
+}
+
+impl FromStr for Effort {
+    type Err = Problem;
+
+    fn from_str(text: &str) -> Result<Self, Problem> {
+        serde_json::from_value(text.to_lowercase().into())
+            .map_err(|_| Problem::new("the efforts are off, low, medium and high"))
+    }
+}
+
+/// How a model is asked to generate. What is `None` or empty is left to the server.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tuning {
+    /// Set only when the person chose one.
+    pub effort: Option<Effort>,
+    pub sampling: Option<Sampling>,
+    pub template_arguments: Map<String, Value>,
+}
+
+/// Every value is sent, since servers' defaults differ.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Sampling {
+    pub temperature: f64,
+    pub top_p: f64,
+    pub top_k: u32,
+    pub min_p: f64,
+    pub presence_penalty: f64,
+}

@@ -1,0 +1,94 @@
+use std::path::{Path, PathBuf};
+
+use alcove_protocol::{Context, Problem, Result};
+
+/// Installed programs and libraries, which every tool may read and run.
+pub(crate) const SYSTEM_FOLDERS: &[&str] =
+    &["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/gnu/store"];
+
+/// The folders and the network that the person granted, checked and free of links.
+#[derive(Clone, Debug)]
+pub struct Grants {
+    workspace: PathBuf,
+    readable: Vec<PathBuf>,
+    writable: Vec<PathBuf>,
+    network: bool,
+}
+
+impl Grants {
+    /// `state` is Alcove's own folder, which no grant may touch.
+    pub fn new(workspace: &Path, read: &[PathBuf], write: &[PathBuf], network: bool, state: &Path) -> Result<Self> {
+        let state = state.canonicalize().with_context(|| format!("Cannot open {}", state.display()))?;
+        if let Some(system) = SYSTEM_FOLDERS.iter().find(|system| state.starts_with(system)) {
+            return Err(Problem::new(format!("Alcove's own state, {}, lies in {system}, which tools can read", state.display()))
+                .hint("Set ALCOVE_HOME to a folder elsewhere."));
+        }
+        let workspace = checked(workspace, &state)?;
+        let mut writable = vec![workspace.clone()];
+        for folder in write {
+            writable.push(checked(folder, &state)?);
+        }
+        if let Some(file) = writable.iter().find(|path| !path.is_dir()) {
+            return Err(Problem::new(format!("{} is not a folder", file.display())).hint("Name the folder that holds it."));
+        }
+        let readable = read.iter().map(|path| checked(path, &state)).collect::<Result<_>>()?;
+        // Sorting puts each folder before those inside it, which it covers.
+        writable.sort();
+        writable.dedup_by(|inner, outer| inner.starts_with(outer));
+        Ok(Self { workspace, readable, writable, network })
+    }
+
+    pub fn workspace(&self) -> &Path {
+        &self.workspace
+    }
+
+    /// What may be read but not written.
+    pub fn readable(&self) -> &[PathBuf] {
+        &self.readable
+    }
+
+    /// None of these lies inside another.
+    pub fn writable(&self) -> &[PathBuf] {
+        &self.writable
+    }
+
+    pub fn network(&self) -> bool {
+        self.network
+    }
+
+    /// Whether a tool could read `path`.
+    pub fn exposes(&self, path: &Path) -> bool {
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let granted = self.readable.iter().chain(&self.writable).map(PathBuf::as_path);
+        granted.chain(SYSTEM_FOLDERS.iter().map(Path::new)).any(|folder| path.starts_with(folder))
+    }
+
+    pub(crate) fn redirect_writes(&mut self, from: &Path, to: &Path) {
+        self.writable.retain(|folder| folder != from && folder != to);
+        self.writable.push(to.to_owned());
+        self.readable.push(from.to_owned());
+    }
+}
+
+fn checked(path: &Path, state: &Path) -> Result<PathBuf> {
+    let path = path
+        .canonicalize()
+        .with_context(|| format!("Cannot open {}", path.display()))
+        .map_err(|problem| problem.hint("Check the path, or create the folder first."))?;
+    let shown = path.display();
+    let home = dirs::home_dir().and_then(|home| home.canonicalize().ok());
+    if let Some(home) = home.filter(|home| home.starts_with(&path)) {
+        let relation = if home == path { "is" } else { "holds" };
+        return Err(Problem::new(format!("{shown} {relation} your home folder, with your keys and settings, so Alcove will not open it to tools"))
+            .hint("Use the folder that holds the files for this task, such as: alcove run -C ~/Documents/project \"...\""));
+    }
+    if state.starts_with(&path) || path.starts_with(state) {
+        return Err(Problem::new(format!("{shown} would expose Alcove's own state in {}", state.display()))
+            .hint("Use another folder, or set ALCOVE_HOME to a place apart from this one."));
+    }
+    if ["/proc", "/sys", "/etc"].iter().any(|system| path.starts_with(system)) || path == Path::new("/dev") {
+        return Err(Problem::new(format!("{shown} belongs to the system, so Alcove will not open it to tools"))
+            .hint("Copy the files that the task needs into a folder of their own."));
+    }
+    Ok(path)
+}
