@@ -1,0 +1,8 @@
+//! What Alcove keeps so that nothing is lost: the conversation log, and undo.
+
+mod conversation;
+mod disk;
+mod undo;
+
+pub use conversation::{Conversation, Conversations, Entry, ModelChoice, Summary};
+pub use undo::{Begun, Capacity, Refusal, Step, Tracker, Undo, UndoReport};

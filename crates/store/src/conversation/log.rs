@@ -1,0 +1,117 @@
+use std::fs::{File, TryLockError};
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use alcove_protocol::{Context, Problem, Result};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::LOG;
+use super::entry::{Entry, Header, Line, VERSION};
+
+/// An open log, locked against other runs. Bytes are only ever added to its end.
+pub struct Conversation {
+    id: String,
+    folder: PathBuf,
+    workspace: PathBuf,
+    file: File,
+    entries: Vec<Entry>,
+    last_line: Option<u64>,
+    /// The file ends in the middle of a line, which the next write must close first.
+    torn: bool,
+    damaged_lines: usize,
+}
+
+impl Conversation {
+    pub(super) fn create(id: String, folder: PathBuf, workspace: &Path) -> Result<Self> {
+        let file = lock(&id, &folder)?;
+        let mut conversation = Self::empty(id, folder, workspace.to_owned(), file);
+        conversation.write_line(&Header { version: VERSION, created: Timestamp::now(), workspace: workspace.into() })?;
+        Ok(conversation)
+    }
+
+    pub(super) fn open(id: String, folder: PathBuf) -> Result<Self> {
+        let mut file = lock(&id, &folder)?;
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes).with_context(|| format!("Cannot read conversation {id}"))?;
+        let mut lines = bytes.split(|&byte| byte == b'\n').filter(|line| !line.is_empty());
+        let header: Header = serde_json::from_slice(lines.next().unwrap_or_default()).map_err(|_| {
+            Problem::new(format!("The start of {} is damaged", folder.join(LOG).display()))
+                .hint(format!("The rest is readable as text. `alcove forget {id}` removes it."))
+        })?;
+        if header.version > VERSION {
+            return Err(Problem::new(format!("A newer Alcove wrote conversation {id}")).hint("Upgrade Alcove to open it."));
+        }
+        let mut conversation = Self::empty(id, folder, header.workspace.into(), file);
+        conversation.torn = !bytes.ends_with(b"\n");
+        for line in lines {
+            match serde_json::from_slice::<Line<Entry>>(line) {
+                Ok(line) => {
+                    conversation.last_line = Some(line.id);
+                    conversation.entries.push(line.entry);
+                }
+                // A line that merely stops short was being written at a crash.
+                Err(error) => conversation.damaged_lines += usize::from(!error.is_eof()),
+            }
+        }
+        Ok(conversation)
+    }
+
+    fn empty(id: String, folder: PathBuf, workspace: PathBuf, file: File) -> Self {
+        Self { id, folder, workspace, file, entries: Vec::new(), last_line: None, torn: false, damaged_lines: 0 }
+    }
+
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// For whatever else belongs to the conversation and goes when it is forgotten.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn workspace(&self) -> &Path {
+        &self.workspace
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// How many lines could not be read and were passed over.
+    pub fn damaged_lines(&self) -> usize {
+        self.damaged_lines
+    }
+
+    pub fn append(&mut self, entry: Entry) -> Result<()> {
+        let id = self.last_line.map_or(1, |last| last + 1);
+        self.write_line(&Line { id, parent: self.last_line, time: Timestamp::now(), entry: &entry })?;
+        self.last_line = Some(id);
+        // A write already survives our own death. This carries a whole turn over a power cut.
+        if matches!(entry, Entry::TurnEnded { .. }) {
+            self.file.sync_data().context("Cannot save the conversation")?;
+        }
+        self.entries.push(entry);
+        Ok(())
+    }
+
+    fn write_line(&mut self, value: &impl Serialize) -> Result<()> {
+        let mut line = if self.torn { vec![b'\n'] } else { Vec::new() };
+        serde_json::to_writer(&mut line, value).context("Cannot save the conversation")?;
+        line.push(b'\n');
+        let written = self.file.write_all(&line);
+        self.torn = written.is_err();
+        written.context("Cannot save the conversation")
+    }
+}
+
+pub(super) fn lock(id: &str, folder: &Path) -> Result<File> {
+    let what = || format!("Cannot open conversation {id}");
+    let file = File::options().read(true).append(true).create(true).open(folder.join(LOG)).with_context(what)?;
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => {
+            Err(Problem::new(format!("Conversation {id} is running")).hint("Wait for it to end, or stop it with Ctrl-C."))
+        }
+        other => other.map(|()| file).with_context(what),
+    }
+}

@@ -1,0 +1,75 @@
+//! Each conversation is a folder that holds its log, its scratch folder and its long results.
+
+mod entry;
+mod log;
+mod summary;
+
+use std::fs;
+use std::path::PathBuf;
+use std::path::Path;
+
+use alcove_protocol::{Context, Problem, Result};
+
+use crate::disk;
+pub use entry::{Entry, ModelChoice};
+pub use log::Conversation;
+pub use summary::Summary;
+
+const LOG: &str = "log.jsonl";
+
+pub struct Conversations {
+    folder: PathBuf,
+}
+
+impl Conversations {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    pub fn create(&self, workspace: &Path) -> Result<Conversation> {
+        let id = format!("{:010x}", fastrand::u64(..1 << 40));
+        let folder = self.folder.join(&id);
+        fs::create_dir_all(&self.folder)
+            .and_then(|()| fs::create_dir(&folder))
+            .with_context(|| format!("Cannot create {}", folder.display()))?;
+        Conversation::create(id, folder, workspace)
+    }
+
+    /// Opens a conversation for this process alone.
+    pub fn open(&self, id: &str) -> Result<Conversation> {
+        Conversation::open(id.to_owned(), self.folder.join(id))
+    }
+
+    /// The one id that starts with `prefix`.
+    pub fn resolve(&self, prefix: &str) -> Result<String> {
+        let wanted = prefix.trim().to_lowercase();
+        let mut ids = self.ids()?;
+        ids.retain(|id| !wanted.is_empty() && id.starts_with(&wanted));
+        match &ids[..] {
+            [id] => Ok(id.clone()),
+            [] => Err(Problem::new(format!("No conversation has the id {prefix}")).hint("`alcove history` lists them.")),
+            _ => Err(Problem::new(format!("{} conversations start with {prefix}", ids.len())).hint("Give more of the id.")),
+        }
+    }
+
+    /// The latest comes first.
+    pub fn list(&self) -> Result<Vec<Summary>> {
+        let read = |id: String| Summary::read(&self.folder.join(&id).join(LOG), id);
+        let mut summaries: Vec<_> = self.ids()?.into_iter().filter_map(read).collect();
+        summaries.sort_by_key(|summary| std::cmp::Reverse(summary.updated));
+        Ok(summaries)
+    }
+
+    /// Removes a conversation's folder, whatever state its log is in. `first` removes the copies
+    /// kept elsewhere: if it fails the conversation stays, so that the person can try again.
+    pub fn remove(&self, id: &str, first: impl FnOnce() -> Result<()>) -> Result<()> {
+        let folder = self.folder.join(id);
+        let _lock = log::lock(id, &folder)?;
+        first()?;
+        disk::remove_all(&folder).with_context(|| format!("Cannot remove {}", folder.display()))
+    }
+
+    fn ids(&self) -> Result<Vec<String>> {
+        disk::names(&self.folder).with_context(|| format!("Cannot list {}", self.folder.display()))
+    }
+}

@@ -1,0 +1,44 @@
+use std::fs::{self, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+/// Replaces a file whole or not at all. The caller holds the lock that makes the name its own.
+pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let partial = path.with_extension("partial");
+    fs::File::create(&partial)?.write_all(bytes)?;
+    fs::rename(partial, path)
+}
+
+/// The names in a folder, sorted. A missing folder has none.
+pub(crate) fn names(folder: &Path) -> io::Result<Vec<String>> {
+    let Some(entries) = if_present(fs::read_dir(folder))? else { return Ok(Vec::new()) };
+    let mut names = entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect::<io::Result<Vec<_>>>()?;
+    names.sort();
+    Ok(names)
+}
+
+pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Removes a folder even if a tool made parts of it read-only.
+pub(crate) fn remove_all(folder: &Path) -> io::Result<()> {
+    if if_present(fs::remove_dir_all(folder)).is_ok() {
+        return Ok(());
+    }
+    let mut pending = vec![folder.to_owned()];
+    while let Some(next) = pending.pop() {
+        fs::set_permissions(&next, Permissions::from_mode(0o700))?;
+        for entry in fs::read_dir(&next)? {
+            let entry = entry?;
+            if entry.file_type()?.is_dir() {
+                pending.push(entry.path());
+            }
+        }
+    }
+    fs::remove_dir_all(folder)
+}

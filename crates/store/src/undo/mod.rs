@@ -1,0 +1,124 @@
+//! Undo works from snapshots, so it does not matter which tool made a change.
+//!
+//! Each writable folder has a store: an index of how the folder last looked, one copy of each
+//! distinct content, and a record for each turn. A tool call is framed by two scans under a lock.
+//! What differs at the first is the person's doing; what differs at the second is the tool's.
+
+mod capacity;
+mod folder;
+mod git_config;
+mod index;
+mod listing;
+mod lock;
+mod node;
+mod objects;
+mod protected;
+mod restore;
+mod revert;
+mod tracker;
+mod tree;
+mod turn;
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use alcove_protocol::{Cancel, Context, Event, EventSink, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::disk;
+pub use capacity::Capacity;
+use folder::Folder;
+pub use folder::Refusal;
+use lock::Lock;
+pub use revert::UndoReport;
+pub use tracker::{Begun, Step, Tracker};
+use turn::TurnName;
+
+/// The undo data of every folder.
+#[derive(Clone)]
+pub struct Undo {
+    home: PathBuf,
+    capacity: Capacity,
+    events: EventSink,
+    cancel: Cancel,
+}
+
+impl Undo {
+    pub fn new(home: PathBuf, capacity: Capacity, events: EventSink, cancel: Cancel) -> Self {
+        Self { home, capacity, events, cancel }
+    }
+
+    /// Finishes the bookkeeping of any call in these folders that a crash cut short.
+    pub fn recover(&self, roots: &[PathBuf]) -> Result<()> {
+        let stores = roots.iter().filter_map(|root| Folder::at(self.home.join(fingerprint(root))));
+        for mut folder in stores.filter(|folder| folder.has_open_call(|_| true)) {
+            // A folder that is locked has a live run in it, which has seen to this.
+            if let Some(_lock) = Lock::try_for(std::slice::from_ref(&folder)) {
+                self.catch_up(&mut folder)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes a conversation's turns, and every copy that no other conversation's undo needs.
+    pub fn forget(&self, conversation: &str) -> Result<()> {
+        for mut folder in self.folders()?.into_iter().filter(|folder| folder.is_used_by(conversation)) {
+            self.with_lock(&mut folder, |folder| folder.forget(conversation).context("Cannot remove undo data"))?;
+        }
+        Ok(())
+    }
+
+    /// The bytes in use.
+    pub fn usage(&self) -> Result<u64> {
+        Ok(self.folders()?.iter().map(Folder::usage).sum())
+    }
+
+    fn folders(&self) -> Result<Vec<Folder>> {
+        let names = disk::names(&self.home).context("Cannot list the undo data")?;
+        Ok(names.iter().filter_map(|name| Folder::at(self.home.join(name))).collect())
+    }
+
+    fn with_lock<T>(&self, folder: &mut Folder, work: impl FnOnce(&mut Folder) -> Result<T>) -> Result<T> {
+        let _lock = self.lock(std::slice::from_mut(folder))?;
+        work(folder)
+    }
+
+    /// Waits for other runs' calls in these folders, and brings each store up to date.
+    fn lock(&self, folders: &mut [Folder]) -> Result<Lock> {
+        let waiting = || (self.events)(Event::notice("Waiting for another run's command in this folder to end."));
+        let lock = Lock::wait_for(folders, &self.cancel, waiting)?;
+        folders.iter_mut().try_for_each(|folder| self.catch_up(folder))?;
+        Ok(lock)
+    }
+
+    fn catch_up(&self, folder: &mut Folder) -> Result<()> {
+        if let Some(refusal) = folder.catch_up(&self.capacity)? {
+            (self.events)(Event::notice(refusal.to_string()));
+        }
+        Ok(())
+    }
+}
+
+/// The first byte of every file that is encoded here.
+const FORMAT: u8 = 1;
+
+fn save(path: &Path, value: &impl Serialize) -> io::Result<()> {
+    disk::replace(path, &postcard::to_extend(value, vec![FORMAT]).map_err(io::Error::other)?)
+}
+
+fn load<T: DeserializeOwned>(path: &Path) -> io::Result<Option<T>> {
+    let invalid = |why: &str| io::Error::new(io::ErrorKind::InvalidData, format!("{} {why}", path.display()));
+    match disk::if_present(fs::read(path))?.as_deref() {
+        None => Ok(None),
+        Some([FORMAT, rest @ ..]) => postcard::from_bytes(rest).map(Some).map_err(|_| invalid("is damaged")),
+        Some([newer, ..]) if *newer > FORMAT => Err(invalid("was written by a newer Alcove")),
+        Some(_) => Err(invalid("is damaged")),
+    }
+}
+
+/// A short, stable name for a path.
+fn fingerprint(path: &Path) -> String {
+    blake3::hash(path.as_os_str().as_encoded_bytes()).to_hex()[..12].to_owned()
+}
