@@ -1,0 +1,87 @@
+//! The one way out of the machine. It holds the only HTTP clients, asks for consent, and writes
+//! the ledger before anything is sent.
+
+mod address;
+mod client;
+mod downloads;
+mod ledger;
+mod link;
+mod response;
+mod secret;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use alcove_protocol::{Cancel, Problem, Result};
+
+pub use address::{host_name, server_url};
+pub use downloads::{Downloader, Fetch, Offer};
+pub use ledger::{Approval, Ledger, Record};
+pub use link::Link;
+pub use response::Response;
+pub use secret::Secret;
+
+/// Puts a download to the person. An error is a refusal that says why.
+pub type AskToDownload = Arc<dyn Fn(&Offer) -> Result<Approval> + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Gate {
+    pub ledger: Ledger,
+    /// Overrides every other setting.
+    pub offline: bool,
+    /// The hosts that may run the model, as [`host_name`] spells them.
+    pub trusted: BTreeSet<String>,
+    pub ask_to_download: AskToDownload,
+    pub cancel: Cancel,
+}
+
+impl Gate {
+    /// A link to Alcove's own engine.
+    pub fn engine(&self, socket: &Path) -> Result<Link> {
+        Link::to_socket(self.clone(), socket)
+    }
+
+    /// A link to a server of the person's own. One on another machine must be trusted.
+    pub fn model_server(&self, url: &str, key: Option<Secret>, conversation: Option<&str>) -> Result<Link> {
+        Link::to_server(self.clone(), server_url(url)?, key, conversation)
+    }
+
+    /// A client for asking what there is to download, and how large it is.
+    pub fn look_up(&self, what: &str) -> Result<Downloader> {
+        self.check_online(&format!("look up {what}"))?;
+        Downloader::new(self, format!("look up {what}"), Approval::Command)
+    }
+
+    /// A client for downloading what the person has agreed to.
+    pub fn download(&self, offer: &Offer) -> Result<Downloader> {
+        let purpose = format!("download {}", offer.names());
+        self.check_online(&purpose)?;
+        let approval = (self.ask_to_download)(offer)?;
+        Downloader::new(self, purpose, approval)
+    }
+
+    /// Records that the person gave one run's tools the network, where the gate cannot see.
+    pub fn open_network_to_tools(&self, conversation: &str) -> Result<()> {
+        self.check_online("give tools the network")?;
+        let record = Record::new("any host", "network for tools, content unseen", Approval::Flag);
+        self.ledger.write(Record { conversation: Some(conversation.to_owned()), ..record }, None)
+    }
+
+    fn check_online(&self, action: &str) -> Result<()> {
+        if self.offline {
+            return Err(Problem::new(format!("Alcove would have to {action}, which --offline forbids"))
+                .hint("Run it without --offline. `alcove setup` installs a model ahead of time."));
+        }
+        Ok(())
+    }
+
+    fn check_trusted(&self, host: &str) -> Result<()> {
+        self.check_online(&format!("send the conversation to {host}"))?;
+        if !self.trusted.contains(host) {
+            return Err(Problem::new(format!("The model runs on {host}, outside this machine. Your task and what the model reads would go there"))
+                .hint(format!("If that is what you want, say so once: alcove trust {host}")));
+        }
+        Ok(())
+    }
+}

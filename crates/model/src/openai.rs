@@ -1,0 +1,166 @@
+//! The chat-completions format, which every server but Ollama speaks.
+
+use std::io::BufRead;
+
+use alcove_protocol::{Completion, Delta, Effort, Message, ModelError, ToolCall, ToolSpec, Tuning, Usage};
+use serde_json::{Value, json};
+
+use crate::discover::{Dialect, Profile};
+use crate::errors;
+use crate::stream::{Assembly, Prompt, each_line};
+
+pub(crate) fn body(prompt: &Prompt<'_>, profile: &Profile, tuning: &Tuning) -> String {
+    let request = &prompt.request;
+    let mut body = json!({"model": profile.info.name, "stream": true, "stream_options": {"include_usage": true}});
+    // Hosted services refuse fields that they do not know, so those go only where they are known.
+    let takes_extras = profile.dialect != Dialect::Unknown || (profile.info.remote.is_none() && tuning.sampling.is_some());
+    if let Some(sampling) = tuning.sampling {
+        body["temperature"] = json!(sampling.temperature);
+        body["top_p"] = json!(sampling.top_p);
+        body["presence_penalty"] = json!(sampling.presence_penalty);
+        if takes_extras {
+            body["top_k"] = json!(sampling.top_k);
+            body["min_p"] = json!(sampling.min_p);
+        }
+    }
+    if takes_extras && !tuning.template_arguments.is_empty() {
+        body["chat_template_kwargs"] = json!(tuning.template_arguments);
+    } else if let Some(effort) = tuning.effort {
+        body["reasoning_effort"] = if effort == Effort::Off { json!("none") } else { json!(effort) };
+    }
+    if profile.dialect == Dialect::LlamaServer {
+        body["return_progress"] = json!(true);
+    }
+    if !request.tools.is_empty() {
+        body["tools"] = request.tools.iter().map(ToolSpec::definition).collect();
+    }
+    if let Some(schema) = &prompt.schema {
+        body["response_format"] = json!({"type": "json_schema", "json_schema": {"name": "action", "schema": schema}});
+    }
+    // After all that stays the same, so that the ledger can store each request as an extension of the last.
+    let system = json!({"role": "system", "content": request.system});
+    body["messages"] = std::iter::once(system).chain(request.messages.iter().map(message)).collect();
+    let is_hosted = profile.dialect == Dialect::Unknown && profile.info.remote.is_some();
+    body[if is_hosted { "max_completion_tokens" } else { "max_tokens" }] = json!(request.max_output);
+    body.to_string()
+}
+
+fn message(message: &Message) -> Value {
+    match message {
+        Message::User { text } => json!({"role": "user", "content": text}),
+        Message::Tool(result) => json!({"role": "tool", "tool_call_id": result.id, "content": result.text}),
+        Message::Assistant(reply) => {
+            let mut message = json!({"role": "assistant", "content": reply.text});
+            if !reply.reasoning.is_empty() {
+                message["reasoning_content"] = json!(reply.reasoning);
+            }
+            if !reply.calls.is_empty() {
+                message["tool_calls"] = reply.calls.iter().map(call).collect();
+            }
+            message
+        }
+    }
+}
+
+fn call(call: &ToolCall) -> Value {
+    let arguments = Value::Object(call.arguments_object()).to_string();
+    json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}})
+}
+
+pub(crate) fn read_reply(stream: &mut dyn BufRead, on_delta: &mut dyn FnMut(Delta<'_>)) -> Result<Completion, ModelError> {
+    let mut assembly = Assembly::default();
+    each_line(stream, |line| {
+        if let Some(error) = line.strip_prefix("error:") {
+            return Err(errors::from_stream(&serde_json::from_str(error).unwrap_or_else(|_| error.into())));
+        }
+        // A bare object is from a server that does not stream, or that failed before it began to.
+        let Some(data) = line.strip_prefix("data:").or(Some(line).filter(|line| line.starts_with('{'))) else { return Ok(()) };
+        if matches!(data.trim(), "[DONE]" | "") {
+            return Ok(());
+        }
+        let event: Value = serde_json::from_str(data).map_err(|_| errors::from_stream(&"it sent an event that is not JSON".into()))?;
+        if !event["error"].is_null() || event["object"] == "error" {
+            return Err(errors::from_stream(&event));
+        }
+        let progress = &event["prompt_progress"];
+        if let (Some(done), Some(total)) = (progress["processed"].as_u64(), progress["total"].as_u64()) {
+            on_delta(Delta::Prefill { done, total });
+        }
+        let choice = &event["choices"][0];
+        assembly.add(choice.get("delta").unwrap_or(&choice["message"]), on_delta);
+        assembly.finish_because(&choice["finish_reason"])?;
+        assembly.usage = usage(&event).or(assembly.usage);
+        Ok(())
+    })?;
+    assembly.complete()
+}
+
+fn usage(event: &Value) -> Option<Usage> {
+    let usage = &event["usage"];
+    let cached = usage["prompt_tokens_details"]["cached_tokens"].as_u64().or(event["timings"]["cache_n"].as_u64());
+    Some(Usage {
+        prompt_tokens: usage["prompt_tokens"].as_u64()?,
+        cached_tokens: cached.unwrap_or(0),
+        output_tokens: usage["completion_tokens"].as_u64().unwrap_or(0),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(stream: &str, chunk: usize) -> Result<Completion, ModelError> {
+        read_reply(&mut std::io::BufReader::with_capacity(chunk, stream.as_bytes()), &mut |_| {})
+    }
+
+    fn events(deltas: &[Value]) -> String {
+        let mut stream: String = deltas.iter().map(|delta| format!("data: {}\r\n\r\n", json!({"choices": [{"delta": delta}]}))).collect();
+        stream += "data: {\"choices\":[{\"delta\":{},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n";
+        stream
+    }
+
+    #[test]
+    fn calls_survive_any_split_and_any_servers_habits() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..500 {
+            let (with_ids, with_index, at_zero, repeat_head) = (random.bool(), random.bool(), random.bool(), random.bool());
+            let calls: Vec<_> = (0..random.usize(1..4)).map(|_| json!({"path": format!("é\n{}}}", random.u32(..9))}).to_string()).collect();
+            let mut deltas = vec![json!({*random.choice(&["reasoning", "reasoning_content", "thinking"]).unwrap(): "hm"})];
+            for (number, arguments) in calls.iter().enumerate() {
+                let characters: Vec<_> = arguments.chars().collect();
+                for (piece, fragment) in characters.chunks(random.usize(1..30)).enumerate() {
+                    let mut call = json!({"function": {"arguments": String::from_iter(fragment)}});
+                    if piece == 0 || repeat_head {
+                        call["function"]["name"] = json!("read");
+                        call["id"] = if with_ids { json!(format!("id{number}")) } else { Value::Null };
+                    }
+                    if with_index {
+                        call["index"] = json!(if at_zero { 0 } else { number });
+                    }
+                    deltas.push(json!({"tool_calls": [call]}));
+                }
+            }
+            let reply = read(&events(&deltas), random.usize(1..64)).unwrap().reply;
+            assert_eq!(reply.reasoning, "hm");
+            assert_eq!(reply.calls.iter().map(|call| call.arguments.clone()).collect::<Vec<_>>(), calls);
+            assert_eq!(reply.calls.iter().map(|call| &call.id).collect::<std::collections::HashSet<_>>().len(), calls.len());
+        }
+    }
+
+    #[test]
+    fn a_stream_cut_before_its_finish_reason_is_never_a_reply() {
+        let stream = events(&[json!({"content": "Half"}), json!({"content": " done"})]);
+        let finish = stream.find("\"stop\"}]}").unwrap() + 9;
+        for end in 0..finish {
+            assert!(matches!(read(&stream[..end], 16), Err(ModelError::Transient(_))), "{end}");
+        }
+        assert_eq!(read(&stream[..finish], 16).unwrap().reply.text, "Half done");
+    }
+
+    #[test]
+    fn an_error_inside_a_200_is_an_error() {
+        let overflow = r#"data: {"error":{"type":"exceed_context_size_error","message":"too long"}}"#;
+        assert!(matches!(read(overflow, 8), Err(ModelError::Overflow(_))));
+        assert!(matches!(read("error: {\"message\":\"busy\"}\n", 8), Err(ModelError::Transient(problem)) if problem.cause.ends_with("busy")));
+    }
+}

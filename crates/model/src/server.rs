@@ -1,0 +1,70 @@
+use alcove_gate::Link;
+use alcove_protocol::{Cancel, Completion, Delta, Model, ModelError, ModelInfo, Request, Result, Tuning};
+
+use crate::discover::{self, Dialect, Profile, Wanted};
+use crate::stream::Prompt;
+use crate::{actions, errors, ollama, openai};
+
+/// A model on a server, behind the same interface whether or not its template knows tools.
+pub struct Server {
+    link: Link,
+    profile: Profile,
+    tuning: Tuning,
+}
+
+impl Server {
+    /// `tune` is given the model's name once that is known.
+    pub fn connect(mut link: Link, wanted: Wanted<'_>, tune: impl FnOnce(&str) -> Tuning) -> Result<Self> {
+        let profile = discover::profile(&mut link, wanted).map_err(ModelError::into_problem)?;
+        Ok(Self { tuning: tune(&profile.info.name), link, profile })
+    }
+
+    /// The kind of server, for messages.
+    pub fn kind(&self) -> &'static str {
+        match self.profile.dialect {
+            Dialect::LlamaServer => "llama-server",
+            Dialect::Vllm => "vLLM",
+            Dialect::Sglang => "SGLang",
+            Dialect::LmStudio => "LM Studio",
+            Dialect::Ollama { .. } => "Ollama",
+            Dialect::Unknown => "an OpenAI-compatible server",
+        }
+    }
+
+    fn generate(&mut self, prompt: &Prompt<'_>, on_delta: &mut dyn FnMut(Delta<'_>)) -> Result<Completion, ModelError> {
+        let is_ollama = matches!(self.profile.dialect, Dialect::Ollama { .. });
+        let body = if is_ollama { ollama::body } else { openai::body }(prompt, &self.profile, &self.tuning);
+        let response = self.link.converse(&self.profile.chat_path, body)?;
+        if !response.is_success() {
+            return Err(errors::from_response(&self.link, response));
+        }
+        let read = if is_ollama { ollama::read_reply } else { openai::read_reply };
+        read(&mut { response }, on_delta).map_err(|error| errors::redacted(&self.link, error))
+    }
+}
+
+impl Model for Server {
+    fn info(&self) -> &ModelInfo {
+        &self.profile.info
+    }
+
+    /// The link watches for Ctrl-C itself.
+    fn complete(&mut self, request: &Request<'_>, on_delta: &mut dyn FnMut(Delta<'_>), _: &Cancel) -> Result<Completion, ModelError> {
+        if self.profile.info.native_tools || request.tools.is_empty() {
+            return self.generate(&Prompt { request: *request, schema: None }, on_delta);
+        }
+        let messages = actions::as_plain_turns(request.messages);
+        let prompt = Prompt { request: Request { messages: &messages, tools: &[], ..*request }, schema: Some(actions::schema(request.tools)) };
+        // The text is JSON, which means nothing to a person until it is whole.
+        let mut completion = self.generate(&prompt, &mut |delta| {
+            if !matches!(delta, Delta::Text(_)) {
+                on_delta(delta);
+            }
+        })?;
+        actions::interpret(&mut completion);
+        if !completion.reply.text.is_empty() {
+            on_delta(Delta::Text(&completion.reply.text));
+        }
+        Ok(completion)
+    }
+}

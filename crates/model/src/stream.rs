@@ -1,0 +1,114 @@
+//! What the two wire formats share: the request before it is encoded, and the reply as it builds up.
+
+use std::io::{BufRead, Read};
+
+use alcove_protocol::{Completion, Delta, Finish, ModelError, Problem, Reply, Request, ToolCall, Usage};
+use serde_json::Value;
+
+/// Far more than any output limit lets a model say, even with each token in an event of its own.
+const LARGEST_STREAM: u64 = 256 << 20;
+
+pub(crate) struct Prompt<'a> {
+    pub request: Request<'a>,
+    /// The JSON schema that the reply must follow.
+    pub schema: Option<Value>,
+}
+
+pub(crate) fn each_line(stream: &mut dyn BufRead, mut visit: impl FnMut(&str) -> Result<(), ModelError>) -> Result<(), ModelError> {
+    let mut stream = stream.take(LARGEST_STREAM);
+    let mut line = Vec::new();
+    loop {
+        line.clear();
+        let count = stream
+            .read_until(b'\n', &mut line)
+            .map_err(|error| ModelError::Transient(Problem::because("The model's reply broke off", &error)))?;
+        if count == 0 {
+            return Ok(());
+        }
+        visit(String::from_utf8_lossy(&line).trim())?;
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Assembly {
+    reply: Reply,
+    /// The index that the server gave each call.
+    indices: Vec<Option<u64>>,
+    pub finish: Option<Finish>,
+    pub usage: Option<Usage>,
+}
+
+impl Assembly {
+    /// Takes in a message, or a piece of one.
+    pub(crate) fn add(&mut self, piece: &Value, on_delta: &mut dyn FnMut(Delta<'_>)) {
+        let text = |key: &str| piece[key].as_str().filter(|text| !text.is_empty());
+        if let Some(reasoning) = ["reasoning_content", "reasoning", "thinking"].into_iter().find_map(text) {
+            self.reply.reasoning.push_str(reasoning);
+            on_delta(Delta::Reasoning(reasoning));
+        }
+        if let Some(content) = text("content") {
+            self.reply.text.push_str(content);
+            on_delta(Delta::Text(content));
+        }
+        piece["tool_calls"].as_array().into_iter().flatten().for_each(|call| self.add_call(call));
+    }
+
+    fn add_call(&mut self, piece: &Value) {
+        let index = piece["index"].as_u64();
+        let id = piece["id"].as_str().unwrap_or_default();
+        let name = piece["function"]["name"].as_str().unwrap_or_default();
+        let calls = &mut self.reply.calls;
+        let latest = self.indices.iter().rposition(|&other| index.is_none() || other == index);
+        // Some servers send several whole calls at index 0, with new ids or with none.
+        let continued = latest.filter(|&position| {
+            let call = &calls[position];
+            let is_whole = || serde_json::from_str::<serde::de::IgnoredAny>(&call.arguments).is_ok();
+            let another_id = !id.is_empty() && !call.id.is_empty() && id != call.id;
+            let starts_again = !name.is_empty() && !call.name.is_empty() && piece["function"]["arguments"] != "" && is_whole();
+            !another_id && !starts_again
+        });
+        let position = continued.unwrap_or_else(|| {
+            calls.push(ToolCall::default());
+            self.indices.push(index);
+            calls.len() - 1
+        });
+        let call = &mut calls[position];
+        for (field, value) in [(&mut call.id, id), (&mut call.name, name)] {
+            if field.is_empty() {
+                field.push_str(value);
+            }
+        }
+        match &piece["function"]["arguments"] {
+            Value::Null => {}
+            Value::String(fragment) => call.arguments.push_str(fragment),
+            whole => call.arguments = whole.to_string(),
+        }
+    }
+
+    pub(crate) fn finish_because(&mut self, reason: &Value) -> Result<(), ModelError> {
+        match reason.as_str() {
+            None | Some("") => {}
+            Some("length") => self.finish = Some(Finish::CutOff),
+            Some(reason @ ("error" | "abort")) => return Err(crate::errors::from_stream(&reason.into())),
+            Some("content_filter") => return Err(Problem::new("The server's content filter ended the reply").into()),
+            Some(_) => self.finish = Some(Finish::Complete),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn complete(mut self) -> Result<Completion, ModelError> {
+        let finish = self.finish.ok_or_else(|| ModelError::Transient(Problem::new("The model's reply ended before it was finished")))?;
+        let calls = &mut self.reply.calls;
+        for position in 0..calls.len() {
+            if calls[position].id.is_empty() || calls[..position].iter().any(|call| call.id == calls[position].id) {
+                calls[position].id = new_call_id();
+            }
+        }
+        Ok(Completion { reply: self.reply, finish, usage: self.usage })
+    }
+}
+
+/// Nine letters and digits, which is what the strictest templates demand.
+pub(crate) fn new_call_id() -> String {
+    std::iter::repeat_with(fastrand::alphanumeric).take(9).collect()
+}
