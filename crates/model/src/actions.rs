@@ -1,7 +1,7 @@
 //! Tools for a model whose template has none. Each reply is one JSON object that the server holds
 //! to a schema: `{"tool": "bash", "command": "..."}`, or `{"answer": "..."}`.
 
-use alcove_protocol::{Completion, Finish, Message, Reply, ToolCall, ToolSpec};
+use alcove_protocol::{Completion, Finish, Message, Reply, Said, ToolCall, ToolSpec};
 use serde_json::{Map, Value, json};
 
 use crate::stream::new_call_id;
@@ -27,7 +27,7 @@ pub(crate) fn as_plain_turns(messages: &[Message]) -> Vec<Message> {
     let mut turns = Vec::new();
     for message in messages {
         let text = match message {
-            Message::User { text } => text.clone(),
+            Message::User(said) => said.content(),
             Message::Tool(result) => format!("Result:\n{}", result.text),
             Message::Assistant(reply) => {
                 let actions: Vec<_> = reply.calls.iter().map(as_action).collect();
@@ -37,8 +37,8 @@ pub(crate) fn as_plain_turns(messages: &[Message]) -> Vec<Message> {
             }
         };
         match turns.last_mut() {
-            Some(Message::User { text: earlier }) => *earlier = format!("{earlier}\n\n{text}"),
-            _ => turns.push(Message::User { text }),
+            Some(Message::User(earlier)) => earlier.text = format!("{}\n\n{text}", earlier.text),
+            _ => turns.push(Message::User(Said::by_person(text))),
         }
     }
     turns

@@ -36,7 +36,7 @@ pub(crate) fn body(prompt: &Prompt<'_>, profile: &Profile, tuning: &Tuning) -> S
 
 fn message(message: &Message) -> Value {
     match message {
-        Message::User { text } => json!({"role": "user", "content": text}),
+        Message::User(said) => json!({"role": "user", "content": said.content()}),
         Message::Tool(result) => json!({"role": "tool", "tool_name": result.name, "tool_call_id": result.id, "content": result.text}),
         Message::Assistant(reply) => {
             let calls = reply.calls.iter().map(|call| json!({"id": call.id, "function": {"name": call.name, "arguments": call.arguments_object()}}));

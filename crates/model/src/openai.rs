@@ -47,7 +47,7 @@ pub(crate) fn body(prompt: &Prompt<'_>, profile: &Profile, tuning: &Tuning) -> S
 
 fn message(message: &Message) -> Value {
     match message {
-        Message::User { text } => json!({"role": "user", "content": text}),
+        Message::User(said) => json!({"role": "user", "content": said.content()}),
         Message::Tool(result) => json!({"role": "tool", "tool_call_id": result.id, "content": result.text}),
         Message::Assistant(reply) => {
             let mut message = json!({"role": "assistant", "content": reply.text});

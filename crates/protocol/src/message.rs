@@ -4,9 +4,39 @@ use serde_json::{Map, Value, json};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "role", rename_all = "snake_case")]
 pub enum Message {
-    User { text: String },
+    User(Said),
     Assistant(Reply),
     Tool(ToolResult),
+}
+
+/// A turn in the user's role.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Said {
+    /// The person's own words. Empty when only Alcove speaks.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub text: String,
+    /// What Alcove adds, such as the date.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub note: String,
+}
+
+impl Said {
+    pub fn by_person(text: impl Into<String>) -> Self {
+        Self { text: text.into(), note: String::new() }
+    }
+
+    pub fn by_alcove(note: impl Into<String>) -> Self {
+        Self { text: String::new(), note: note.into() }
+    }
+
+    /// As the model reads it.
+    pub fn content(&self) -> String {
+        match (&*self.text, &*self.note) {
+            (text, "") => text.to_owned(),
+            ("", note) => format!("[{note}]"),
+            (text, note) => format!("{text}\n\n[{note}]"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,0 +1,105 @@
+//! Chooses, installs and supervises the engine and the model. It downloads through the gate only.
+
+mod acquire;
+mod catalogue;
+mod conda;
+mod converter;
+mod download;
+mod engine;
+mod fit;
+mod gguf;
+mod hardware;
+mod hub;
+mod library;
+mod plan;
+mod selection;
+mod source;
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use alcove_gate::Gate;
+use alcove_protocol::{Cancel, Context, Event, EventSink, Result};
+
+pub use catalogue::{Catalogue, CatalogueModel};
+pub use engine::{Engine, Lease, Running, Supervised, run_helper};
+pub use fit::{Room, rank};
+pub use hardware::{Gpu, Hardware};
+pub use library::Installed;
+pub use plan::Ready;
+use source::Source;
+
+pub struct Runtime {
+    /// Holds `engines/`, `models/`, `converter/`, `packages/` and `running/`.
+    pub folder: PathBuf,
+    /// The `alcove` binary, which is also the engine's supervisor.
+    pub program: PathBuf,
+    pub keep_warm: Duration,
+    /// Folders that tools can write to. No program found there is ever run.
+    pub untrusted: Vec<PathBuf>,
+    pub gate: Gate,
+    pub events: EventSink,
+}
+
+impl Runtime {
+    /// Installs whatever `model` needs. `None` is the best that fits.
+    pub fn install(&self, model: Option<&str>, window: Option<u32>) -> Result<Ready> {
+        let source = model.map(Source::parse).transpose()?;
+        let _turn = self.wait_for_turn()?;
+        self.stop_idle_engines()?;
+        plan::make_ready(self, source, window)
+    }
+
+    /// Joins the engine that serves `model`, after installing and starting it if need be.
+    pub fn serve(&self, model: Option<&str>, window: Option<u32>) -> Result<Lease> {
+        let source = model.map(Source::parse).transpose()?;
+        let mut lease = match self.join_warm_engine(source.as_ref(), window)? {
+            Some(lease) => lease,
+            None => {
+                let _turn = self.wait_for_turn()?;
+                match self.join_warm_engine(source.as_ref(), window)? {
+                    Some(lease) => lease,
+                    None => {
+                        // First, so that the memory which they hold counts as free.
+                        self.stop_idle_engines()?;
+                        self.new_engine(&plan::make_ready(self, source, window)?, window)?
+                    }
+                }
+            }
+        };
+        lease.wait_until_ready()?;
+        Ok(lease)
+    }
+
+    /// One run at a time installs or starts anything.
+    fn wait_for_turn(&self) -> Result<File> {
+        fs::create_dir_all(&self.folder).context("Cannot create Alcove's folder")?;
+        self.lock(&self.folder.join("install.lock"), "Waiting for another run that is setting up a model.")
+    }
+
+    fn lock(&self, path: &Path, waiting: &str) -> Result<File> {
+        let what = || format!("Cannot lock {}", path.display());
+        let file = File::options().append(true).create(true).open(path).with_context(what)?;
+        for attempt in 0.. {
+            match file.try_lock() {
+                Err(TryLockError::WouldBlock) if attempt == 20 => self.say(waiting),
+                Err(TryLockError::WouldBlock) => self.gate.cancel.sleep(Cancel::POLL)?,
+                other => {
+                    other.with_context(what)?;
+                    break;
+                }
+            }
+        }
+        Ok(file)
+    }
+
+    fn say(&self, text: impl Into<String>) {
+        (self.events)(Event::notice(text));
+    }
+}
+
+/// A size as people read it.
+pub fn size(bytes: u64) -> impl std::fmt::Display {
+    bytesize::ByteSize(bytes).display().si()
+}

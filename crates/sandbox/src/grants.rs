@@ -16,22 +16,21 @@ pub struct Grants {
 }
 
 impl Grants {
-    /// `state` is Alcove's own folder, which no grant may touch.
+    /// `state` is Alcove's own folder, free of links, which no grant may touch.
     pub fn new(workspace: &Path, read: &[PathBuf], write: &[PathBuf], network: bool, state: &Path) -> Result<Self> {
-        let state = state.canonicalize().with_context(|| format!("Cannot open {}", state.display()))?;
         if let Some(system) = SYSTEM_FOLDERS.iter().find(|system| state.starts_with(system)) {
             return Err(Problem::new(format!("Alcove's own state, {}, lies in {system}, which tools can read", state.display()))
                 .hint("Set ALCOVE_HOME to a folder elsewhere."));
         }
-        let workspace = checked(workspace, &state)?;
+        let workspace = checked(workspace, state)?;
         let mut writable = vec![workspace.clone()];
         for folder in write {
-            writable.push(checked(folder, &state)?);
+            writable.push(checked(folder, state)?);
         }
         if let Some(file) = writable.iter().find(|path| !path.is_dir()) {
             return Err(Problem::new(format!("{} is not a folder", file.display())).hint("Name the folder that holds it."));
         }
-        let readable = read.iter().map(|path| checked(path, &state)).collect::<Result<_>>()?;
+        let readable = read.iter().map(|path| checked(path, state)).collect::<Result<_>>()?;
         // Sorting puts each folder before those inside it, which it covers.
         writable.sort();
         writable.dedup_by(|inner, outer| inner.starts_with(outer));

@@ -26,7 +26,7 @@ impl Summary {
         let mut lines = (&mut file).split(b'\n').map_while(Result::ok);
         let header: Header = serde_json::from_slice(&lines.next()?).ok()?;
         let task = lines.find_map(|line| match parse(&line)?.entry {
-            Entry::Message(Message::User { text }) => Some(text),
+            Entry::Message(Message::User(said)) => Some(said.text),
             _ => None,
         })?;
         let mut summary =

@@ -1,0 +1,23 @@
+"""Answers Alcove's questions from inside the converter's environment."""
+
+import importlib
+import sys
+
+
+def package_index() -> str:
+    """The index that pip would use, so that a configured mirror is honoured."""
+    options, _ = importlib.import_module("pip._internal.commands").create_command("download").parse_args([])
+    return str(options.index_url)
+
+
+def architecture(model_class: str) -> str:
+    """llama.cpp's name for a transformers class, or nothing if the converter lacks it."""
+    sys.path[:0] = [".", "gguf-py"]
+    conversion = importlib.import_module("conversion")
+    if model_class not in conversion.TEXT_MODEL_MAP:
+        return ""
+    names = importlib.import_module("gguf").MODEL_ARCH_NAMES
+    return str(names[conversion.get_model_class(model_class).model_arch])
+
+
+print(package_index() if sys.argv[1] == "index" else architecture(sys.argv[2]))
