@@ -1,1 +1,32 @@
-fn main(){}
+//! The `alcove` binary: flags, wiring, and the terminal.
+
+mod app;
+mod broker;
+mod cli;
+mod commands;
+mod connect;
+mod session;
+mod settings;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let helpers =
+        [alcove_sandbox::run_helper, alcove_agent::run_helper, alcove_runtime::run_helper];
+    if let Some(status) = helpers.iter().find_map(|run| run(&arguments)) {
+        return status;
+    }
+    let result = if alcove_sandbox::is_inside_sandbox() {
+        broker::forward(&arguments)
+    } else {
+        cli::Cli::parse().command.run()
+    };
+    result.unwrap_or_else(|problem| {
+        terminal::show_problem(&problem);
+        ExitCode::FAILURE
+    })
+}

@@ -9,13 +9,18 @@ use url::{Host, Url};
 pub fn server_url(text: &str) -> Result<Url> {
     let text = text.trim();
     let whole = if text.contains("://") { text.to_owned() } else { format!("http://{text}") };
-    let url = Url::parse(&whole).ok().filter(|url| matches!(url.scheme(), "http" | "https") && url.has_host());
+    let url = Url::parse(&whole)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https") && url.has_host());
     let url = url.ok_or_else(|| {
-        Problem::new(format!("`{text}` is not a server's address")).hint("Write it like http://127.0.0.1:8000/v1")
+        Problem::new(format!("`{text}` is not a server's address"))
+            .hint("Write it like http://127.0.0.1:8000/v1")
     })?;
     if !url.username().is_empty() || url.password().is_some() {
-        return Err(Problem::new("A server's address cannot hold a name or password, since addresses are logged")
-            .hint("Put the key in a file, and name that with --key-file."));
+        return Err(Problem::new(
+            "A server's address cannot hold a name or password, since addresses are logged",
+        )
+        .hint("Put the key in a file, and name that with --key-file."));
     }
     Ok(url)
 }
@@ -55,14 +60,28 @@ mod tests {
 
     #[test]
     fn loopback_in_any_spelling_is_this_machine() {
-        for text in ["127.0.0.1:8000/v1", "http://LOCALHOST:1234", "http://[::1]/", "0.0.0.0:80", "http://127.1", "http://[::ffff:127.0.0.1]"] {
+        for text in [
+            "127.0.0.1:8000/v1",
+            "http://LOCALHOST:1234",
+            "http://[::1]/",
+            "0.0.0.0:80",
+            "http://127.1",
+            "http://[::ffff:127.0.0.1]",
+        ] {
             assert!(local(text), "{text}");
         }
     }
 
     #[test]
     fn lookalikes_are_not() {
-        for text in ["localhost.example.com", "127.0.0.1.example.com", "a.localhost", "http://example.com/localhost", "http://example.com#@127.0.0.1", "[::ffff:192.0.2.1]"] {
+        for text in [
+            "localhost.example.com",
+            "127.0.0.1.example.com",
+            "a.localhost",
+            "http://example.com/localhost",
+            "http://example.com#@127.0.0.1",
+            "[::ffff:192.0.2.1]",
+        ] {
             assert!(!local(text), "{text}");
         }
     }
@@ -72,7 +91,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
             let first = if random.bool() { 127 } else { random.u8(1..) };
-            let address = std::net::Ipv4Addr::new(first, random.u8(..), random.u8(..), random.u8(..));
+            let address =
+                std::net::Ipv4Addr::new(first, random.u8(..), random.u8(..), random.u8(..));
             assert_eq!(local(&address.to_string()), first == 127);
             assert_eq!(local(&address.to_bits().to_string()), first == 127);
         }
@@ -83,7 +103,10 @@ mod tests {
         for text in ["GPU.example.com", "gpu.example.com.:8000", " https://gpu.example.com/v1 "] {
             assert_eq!(host_name(text).unwrap(), "gpu.example.com");
         }
-        assert_eq!(host_name("2001:DB8::1").unwrap(), host_name("http://[2001:db8::1]:80").unwrap());
+        assert_eq!(
+            host_name("2001:DB8::1").unwrap(),
+            host_name("http://[2001:db8::1]:80").unwrap()
+        );
     }
 
     #[test]

@@ -34,8 +34,14 @@ impl Drop for Background {
 
 impl Executor {
     pub(crate) fn new(threads: usize, cancel: Cancel) -> Result<Self> {
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
-        Ok(Self { runtime: Arc::new(Background(Some(runtime.context("Cannot start the HTTP client")?))), cancel })
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(threads)
+            .enable_all()
+            .build();
+        Ok(Self {
+            runtime: Arc::new(Background(Some(runtime.context("Cannot start the HTTP client")?))),
+            cancel,
+        })
     }
 
     pub(crate) fn run<T>(&self, work: impl Future<Output = T>) -> Result<T> {

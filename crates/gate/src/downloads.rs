@@ -60,7 +60,9 @@ impl Downloader {
             }
         });
         let client = client::builder().redirect(policy).read_timeout(LONGEST_SILENCE).build();
-        let client = ClientBuilder::new(client.context("Cannot start the HTTP client")?).with_arc(scribe).build();
+        let client = ClientBuilder::new(client.context("Cannot start the HTTP client")?)
+            .with_arc(scribe)
+            .build();
         Ok(Self { client, executor: Executor::new(2, gate.cancel.clone())? })
     }
 
@@ -75,7 +77,9 @@ impl Downloader {
         if fetch.from_byte > 0 {
             request = request.header(header::RANGE, format!("bytes={}-", fetch.from_byte));
         }
-        let response = self.run(async { request.send().await })?.map_err(reqwest_middleware::Error::without_url);
+        let response = self
+            .run(async { request.send().await })?
+            .map_err(reqwest_middleware::Error::without_url);
         let response = response
             .with_context(|| format!("Cannot reach {}", address::host_of(url)))
             .map_err(|problem| problem.hint("Check the network connection, and try again."))?;
@@ -96,7 +100,8 @@ impl Scribe {
     /// The query is left out, since that is where signed addresses keep their keys.
     fn note(&self, method: &str, url: &Url) -> Result<()> {
         let record = Record::new(&address::host_of(url), &self.purpose, self.approval);
-        self.ledger.write(Record { request: Some(format!("{method} {}", url.path())), ..record }, None)
+        self.ledger
+            .write(Record { request: Some(format!("{method} {}", url.path())), ..record }, None)
     }
 }
 
@@ -109,9 +114,12 @@ impl Middleware for Scribe {
         next: Next<'_>,
     ) -> reqwest_middleware::Result<reqwest::Response> {
         if request.body().is_some() {
-            return Err(reqwest_middleware::Error::middleware(alcove_protocol::Problem::new("A download may send nothing")));
+            return Err(reqwest_middleware::Error::middleware(alcove_protocol::Problem::new(
+                "A download may send nothing",
+            )));
         }
-        self.note(request.method().as_str(), request.url()).map_err(reqwest_middleware::Error::middleware)?;
+        self.note(request.method().as_str(), request.url())
+            .map_err(reqwest_middleware::Error::middleware)?;
         next.run(request, extensions).await
     }
 }

@@ -64,7 +64,16 @@ pub(crate) struct Body<'a> {
 impl Record {
     pub(crate) fn new(destination: &str, purpose: &str, approval: Approval) -> Self {
         let (destination, purpose) = (destination.to_owned(), purpose.to_owned());
-        Self { version: VERSION, time: Timestamp::now(), destination, purpose, approval, request: None, conversation: None, bytes: 0 }
+        Self {
+            version: VERSION,
+            time: Timestamp::now(),
+            destination,
+            purpose,
+            approval,
+            request: None,
+            conversation: None,
+            bytes: 0,
+        }
     }
 }
 
@@ -79,9 +88,16 @@ impl Ledger {
             if let Some(Body { text, previous }) = body {
                 record.bytes = text.len();
                 if let Some(conversation) = &record.conversation {
-                    let common = text.bytes().zip(previous.bytes()).take_while(|(new, old)| new == old).count();
+                    let common = text
+                        .bytes()
+                        .zip(previous.bytes())
+                        .take_while(|(new, old)| new == old)
+                        .count();
                     let shared = text.floor_char_boundary(common);
-                    append(&self.contents_file(conversation), &Content { time: record.time, shared, rest: text[shared..].to_owned() })?;
+                    append(
+                        &self.contents_file(conversation),
+                        &Content { time: record.time, shared, rest: text[shared..].to_owned() },
+                    )?;
                 }
             }
             append(&self.folder.join("ledger.jsonl"), &record)
@@ -98,12 +114,14 @@ impl Ledger {
     pub fn replay(&self, mut visit: impl FnMut(&Record, Option<&str>) -> Result<()>) -> Result<()> {
         let mut conversations = HashMap::new();
         for record in self.records()? {
-            let Some(conversation) = record.conversation.as_ref().filter(|_| record.bytes > 0) else {
+            let Some(conversation) = record.conversation.as_ref().filter(|_| record.bytes > 0)
+            else {
                 visit(&record, None)?;
                 continue;
             };
             if !conversations.contains_key(conversation) {
-                let contents: Vec<Content> = read_lines(&self.contents_file(conversation)).context("Cannot read the ledger")?;
+                let contents: Vec<Content> = read_lines(&self.contents_file(conversation))
+                    .context("Cannot read the ledger")?;
                 conversations.insert(conversation.clone(), (contents.into_iter(), String::new()));
             }
             let body = conversations.get_mut(conversation).and_then(|(contents, body)| {
@@ -150,7 +168,9 @@ fn read_lines<T: DeserializeOwned>(path: &Path) -> io::Result<Vec<T>> {
         other => other?,
     };
     let lines = BufReader::new(file).split(b'\n');
-    lines.filter_map(|line| line.map(|line| serde_json::from_slice(&line).ok()).transpose()).collect()
+    lines
+        .filter_map(|line| line.map(|line| serde_json::from_slice(&line).ok()).transpose())
+        .collect()
 }
 
 #[cfg(test)]
@@ -167,20 +187,36 @@ mod tests {
         for _ in 0..60 {
             let which = random.usize(..2);
             let mut text: String = previous[which].chars().take(random.usize(..40)).collect();
-            text.extend((0..random.usize(1..9)).map(|_| random.choice(['a', 'é', 'è', '\n', '語']).unwrap()));
-            let record = Record { conversation: Some(which.to_string()), ..Record::new("host", "test", Approval::Flag) };
+            text.extend(
+                (0..random.usize(1..9))
+                    .map(|_| random.choice(['a', 'é', 'è', '\n', '語']).unwrap()),
+            );
+            let record = Record {
+                conversation: Some(which.to_string()),
+                ..Record::new("host", "test", Approval::Flag)
+            };
             ledger.write(record, Some(Body { text: &text, previous: &previous[which] })).unwrap();
             sent.push((which, text.clone()));
             previous[which] = text;
         }
         let replayed = || {
             let mut bodies = Vec::new();
-            ledger.replay(|_, body| { bodies.push(body.map(str::to_owned)); Ok(()) }).unwrap();
+            ledger
+                .replay(|_, body| {
+                    bodies.push(body.map(str::to_owned));
+                    Ok(())
+                })
+                .unwrap();
             bodies
         };
         assert_eq!(replayed(), sent.iter().map(|(_, text)| Some(text.clone())).collect::<Vec<_>>());
         ledger.forget("0").unwrap();
-        assert_eq!(replayed(), sent.iter().map(|(which, text)| (*which == 1).then(|| text.clone())).collect::<Vec<_>>());
+        assert_eq!(
+            replayed(),
+            sent.iter()
+                .map(|(which, text)| (*which == 1).then(|| text.clone()))
+                .collect::<Vec<_>>()
+        );
     }
 
     #[test]

@@ -43,7 +43,12 @@ impl Gate {
     }
 
     /// A link to a server of the person's own. One on another machine must be trusted.
-    pub fn model_server(&self, url: &str, key: Option<Secret>, conversation: Option<&str>) -> Result<Link> {
+    pub fn model_server(
+        &self,
+        url: &str,
+        key: Option<Secret>,
+        conversation: Option<&str>,
+    ) -> Result<Link> {
         Link::to_server(self.clone(), server_url(url)?, key, conversation)
     }
 
@@ -70,8 +75,10 @@ impl Gate {
 
     fn check_online(&self, action: &str) -> Result<()> {
         if self.offline {
-            return Err(Problem::new(format!("Alcove would have to {action}, which --offline forbids"))
-                .hint("Run it without --offline. `alcove setup` installs a model ahead of time."));
+            return Err(Problem::new(format!(
+                "Alcove would have to {action}, which --offline forbids"
+            ))
+            .hint("Run it without --offline. `alcove setup` installs a model ahead of time."));
         }
         Ok(())
     }

@@ -29,19 +29,34 @@ pub struct Link {
 
 impl Link {
     pub(crate) fn to_socket(gate: Gate, socket: &Path) -> Result<Self> {
-        let link = Self::new(gate, address::server_url("localhost")?, |builder| builder.unix_socket(socket))?;
+        let link = Self::new(gate, address::server_url("localhost")?, |builder| {
+            builder.unix_socket(socket)
+        })?;
         Ok(Self { name: "the engine".to_owned(), ..link })
     }
 
-    pub(crate) fn to_server(gate: Gate, url: Url, key: Option<Secret>, conversation: Option<&str>) -> Result<Self> {
+    pub(crate) fn to_server(
+        gate: Gate,
+        url: Url,
+        key: Option<Secret>,
+        conversation: Option<&str>,
+    ) -> Result<Self> {
         let remote = (!address::is_this_machine(&url)).then(|| address::host_of(&url));
         remote.iter().try_for_each(|host| gate.check_trusted(host))?;
-        let loopback = [SocketAddr::from((Ipv4Addr::LOCALHOST, 0)), SocketAddr::from((Ipv6Addr::LOCALHOST, 0))];
-        let link = Self::new(gate, url, |builder| builder.resolve_to_addrs("localhost", &loopback))?;
+        let loopback = [
+            SocketAddr::from((Ipv4Addr::LOCALHOST, 0)),
+            SocketAddr::from((Ipv6Addr::LOCALHOST, 0)),
+        ];
+        let link =
+            Self::new(gate, url, |builder| builder.resolve_to_addrs("localhost", &loopback))?;
         Ok(Self { key, remote, conversation: conversation.map(str::to_owned), ..link })
     }
 
-    fn new(gate: Gate, url: Url, route: impl FnOnce(ClientBuilder) -> ClientBuilder) -> Result<Self> {
+    fn new(
+        gate: Gate,
+        url: Url,
+        route: impl FnOnce(ClientBuilder) -> ClientBuilder,
+    ) -> Result<Self> {
         let mut builder = route(client::builder()).redirect(redirect::Policy::none());
         // A proxy could read plain HTTP, and would take a local request off the machine.
         if url.scheme() == "http" || address::is_this_machine(&url) {
@@ -54,7 +69,17 @@ impl Link {
         let client = builder.build().context("Cannot start the HTTP client")?;
         let executor = Executor::new(1, gate.cancel.clone())?;
         let name = url.origin().ascii_serialization();
-        Ok(Self { gate, client, executor, url, name, key: None, remote: None, conversation: None, last_body: String::new() })
+        Ok(Self {
+            gate,
+            client,
+            executor,
+            url,
+            name,
+            key: None,
+            remote: None,
+            conversation: None,
+            last_body: String::new(),
+        })
     }
 
     /// The path in the address that the person gave.
@@ -93,7 +118,13 @@ impl Link {
         self.key.as_ref().map_or_else(|| text.to_owned(), |key| text.replace(key.expose(), "[key]"))
     }
 
-    fn send(&mut self, path: &str, body: Option<String>, purpose: &str, time: Option<Duration>) -> Result<Response, ModelError> {
+    fn send(
+        &mut self,
+        path: &str,
+        body: Option<String>,
+        purpose: &str,
+        time: Option<Duration>,
+    ) -> Result<Response, ModelError> {
         let mut url = self.url.clone();
         url.set_path(path);
         let method = if body.is_some() { Method::POST } else { Method::GET };
@@ -104,8 +135,11 @@ impl Link {
                 ..Record::new(host, purpose, Approval::TrustedHost)
             };
             // Emptied first: if the write fails, the next must not build on it.
-            let previous = if body.is_some() { std::mem::take(&mut self.last_body) } else { String::new() };
-            self.gate.ledger.write(record, body.as_deref().map(|text| Body { text, previous: &previous }))?;
+            let previous =
+                if body.is_some() { std::mem::take(&mut self.last_body) } else { String::new() };
+            self.gate
+                .ledger
+                .write(record, body.as_deref().map(|text| Body { text, previous: &previous }))?;
             body.iter().for_each(|body| self.last_body.clone_from(body));
         }
         let mut request = self.client.request(method, url);
@@ -121,10 +155,15 @@ impl Link {
         match self.executor.run(async { request.send().await })? {
             Ok(response) => Ok(Response::new(response, self.executor.clone())),
             Err(error) => {
-                let sources = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+                let sources =
+                    std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
+                        error.source()
+                    });
                 let cause = sources.last().map(ToString::to_string).unwrap_or_default();
                 let problem = Problem::new(format!("Cannot reach {}: {cause}", self.name));
-                Err(ModelError::Transient(problem.hint("Check that the server is running, and its address and port.")))
+                Err(ModelError::Transient(
+                    problem.hint("Check that the server is running, and its address and port."),
+                ))
             }
         }
     }

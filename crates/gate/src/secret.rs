@@ -10,13 +10,16 @@ impl Secret {
     /// `None` unless `text` is one word that a header can carry.
     pub fn new(text: &str) -> Option<Self> {
         let key = text.trim_start_matches('\u{feff}').trim();
-        (!key.is_empty() && key.bytes().all(|byte| byte.is_ascii_graphic())).then(|| Self(key.to_owned()))
+        (!key.is_empty() && key.bytes().all(|byte| byte.is_ascii_graphic()))
+            .then(|| Self(key.to_owned()))
     }
 
     pub fn read(file: &Path) -> Result<Self> {
-        let text = std::fs::read_to_string(file).with_context(|| format!("Cannot read the key file {}", file.display()))?;
+        let text = std::fs::read_to_string(file)
+            .with_context(|| format!("Cannot read the key file {}", file.display()))?;
         Self::new(&text).ok_or_else(|| {
-            Problem::new(format!("{} does not hold a key", file.display())).hint("It should hold the key alone, on one line.")
+            Problem::new(format!("{} does not hold a key", file.display()))
+                .hint("It should hold the key alone, on one line.")
         })
     }
 

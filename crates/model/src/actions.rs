@@ -15,8 +15,14 @@ pub(crate) fn schema(tools: &[ToolSpec]) -> Value {
         json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
     };
     let action = |tool: &ToolSpec| {
-        let arguments = tool.required().map(|parameter| (parameter.name.clone(), json!({"type": parameter.kind})));
-        object(std::iter::once((TOOL.to_owned(), json!({"const": tool.name}))).chain(arguments).collect())
+        let arguments = tool
+            .required()
+            .map(|parameter| (parameter.name.clone(), json!({"type": parameter.kind})));
+        object(
+            std::iter::once((TOOL.to_owned(), json!({"const": tool.name})))
+                .chain(arguments)
+                .collect(),
+        )
     };
     let answer = object(Map::from_iter([(ANSWER.to_owned(), json!({"type": "string"}))]));
     json!({"anyOf": tools.iter().map(action).chain([answer]).collect::<Value>()})
@@ -31,7 +37,11 @@ pub(crate) fn as_plain_turns(messages: &[Message]) -> Vec<Message> {
             Message::Tool(result) => format!("Result:\n{}", result.text),
             Message::Assistant(reply) => {
                 let actions: Vec<_> = reply.calls.iter().map(as_action).collect();
-                let text = if actions.is_empty() { json!({ANSWER: reply.text}).to_string() } else { actions.join("\n") };
+                let text = if actions.is_empty() {
+                    json!({ANSWER: reply.text}).to_string()
+                } else {
+                    actions.join("\n")
+                };
                 turns.push(Message::Assistant(Reply { text, ..Reply::default() }));
                 continue;
             }
@@ -45,7 +55,10 @@ pub(crate) fn as_plain_turns(messages: &[Message]) -> Vec<Message> {
 }
 
 fn as_action(call: &ToolCall) -> String {
-    Value::from_iter(std::iter::once((TOOL.to_owned(), json!(call.name))).chain(call.arguments_object())).to_string()
+    Value::from_iter(
+        std::iter::once((TOOL.to_owned(), json!(call.name))).chain(call.arguments_object()),
+    )
+    .to_string()
 }
 
 /// Turns the action in a reply's text into a call or an answer.
@@ -61,7 +74,11 @@ pub(crate) fn interpret(completion: &mut Completion) {
     completion.finish = Finish::Complete;
     if let Some(Value::String(name)) = action.shift_remove(TOOL) {
         reply.text.clear();
-        reply.calls.push(ToolCall { id: new_call_id(), name, arguments: Value::Object(action).to_string() });
+        reply.calls.push(ToolCall {
+            id: new_call_id(),
+            name,
+            arguments: Value::Object(action).to_string(),
+        });
     } else if let Some(Value::String(answer)) = action.remove(ANSWER) {
         reply.text = answer;
     }

@@ -5,7 +5,14 @@ use alcove_protocol::{ModelError, Problem};
 use serde_json::Value;
 
 /// How llama-server, vLLM, SGLang, LM Studio, Ollama and OpenAI each put it.
-const OVERFLOW: &[&str] = &["exceed_context_size", "context size", "context length", "context_length", "context window", "prompt is too long"];
+const OVERFLOW: &[&str] = &[
+    "exceed_context_size",
+    "context size",
+    "context length",
+    "context_length",
+    "context window",
+    "prompt is too long",
+];
 const OUT_OF_MEMORY: &[&str] = &["out of memory", "more system memory", "failed to allocate"];
 
 pub(crate) fn from_response(link: &Link, response: Response) -> ModelError {
@@ -15,11 +22,18 @@ pub(crate) fn from_response(link: &Link, response: Response) -> ModelError {
     let error = serde_json::from_str(&body).unwrap_or(Value::String(body));
     let said = Problem::new(format!("{} answered {status}: {}", link.name(), message(&error)));
     match (status, location) {
-        (300..=399, Some(location)) => Problem::new(format!("{} redirects to {location}, and Alcove follows no redirect", link.name()))
-            .hint("Give that address to --server, if you mean to use it.")
+        (300..=399, Some(location)) => Problem::new(format!(
+            "{} redirects to {location}, and Alcove follows no redirect",
+            link.name()
+        ))
+        .hint("Give that address to --server, if you mean to use it.")
+        .into(),
+        (401 | 403, _) => {
+            said.hint("Put the server's key in a file, and name that with --key-file.").into()
+        }
+        (404 | 405, _) => said
+            .hint("Check the address, which usually ends in /v1, and the name given to --model.")
             .into(),
-        (401 | 403, _) => said.hint("Put the server's key in a file, and name that with --key-file.").into(),
-        (404 | 405, _) => said.hint("Check the address, which usually ends in /v1, and the name given to --model.").into(),
         // Not 500: that is llama-server's answer to a request that can never work.
         _ => classify(said, &error, matches!(status, 408 | 409 | 429 | 502..=504 | 529)),
     }
@@ -27,11 +41,20 @@ pub(crate) fn from_response(link: &Link, response: Response) -> ModelError {
 
 /// An error that arrived inside a reply that began well.
 pub(crate) fn from_stream(error: &Value) -> ModelError {
-    classify(Problem::new(format!("The model server failed in the middle of a reply: {}", message(error))), error, true)
+    classify(
+        Problem::new(format!(
+            "The model server failed in the middle of a reply: {}",
+            message(error)
+        )),
+        error,
+        true,
+    )
 }
 
 pub(crate) fn redacted(link: &Link, mut error: ModelError) -> ModelError {
-    let (ModelError::Transient(problem) | ModelError::Overflow(problem) | ModelError::Fatal(problem)) = &mut error;
+    let (ModelError::Transient(problem)
+    | ModelError::Overflow(problem)
+    | ModelError::Fatal(problem)) = &mut error;
     problem.cause = link.redact(&problem.cause);
     error
 }
@@ -55,6 +78,12 @@ fn classify(problem: Problem, error: &Value, transient: bool) -> ModelError {
 fn message(error: &Value) -> String {
     match error.get("error").or(error.get("message")).or(error.get("detail")) {
         Some(inner) => message(inner),
-        None => error.as_str().map_or_else(|| error.to_string(), str::to_owned).trim().chars().take(400).collect(),
+        None => error
+            .as_str()
+            .map_or_else(|| error.to_string(), str::to_owned)
+            .trim()
+            .chars()
+            .take(400)
+            .collect(),
     }
 }

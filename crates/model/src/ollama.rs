@@ -3,7 +3,9 @@
 
 use std::io::BufRead;
 
-use alcove_protocol::{Completion, Delta, Effort, Finish, Message, ModelError, ToolSpec, Tuning, Usage};
+use alcove_protocol::{
+    Completion, Delta, Effort, Finish, Message, ModelError, ToolSpec, Tuning, Usage,
+};
 use serde_json::{Value, json};
 
 use crate::discover::{Dialect, Profile};
@@ -12,7 +14,8 @@ use crate::stream::{Assembly, Prompt, each_line};
 
 pub(crate) fn body(prompt: &Prompt<'_>, profile: &Profile, tuning: &Tuning) -> String {
     let request = &prompt.request;
-    let mut body = json!({"model": profile.info.name, "stream": true, "truncate": false, "shift": false});
+    let mut body =
+        json!({"model": profile.info.name, "stream": true, "truncate": false, "shift": false});
     if profile.dialect == (Dialect::Ollama { thinks: true }) {
         body["think"] = match tuning.effort {
             None | Some(Effort::Medium) => json!(true),
@@ -27,7 +30,8 @@ pub(crate) fn body(prompt: &Prompt<'_>, profile: &Profile, tuning: &Tuning) -> S
         body["format"] = schema.clone();
     }
     let system = json!({"role": "system", "content": request.system});
-    body["messages"] = std::iter::once(system).chain(request.messages.iter().map(message)).collect();
+    body["messages"] =
+        std::iter::once(system).chain(request.messages.iter().map(message)).collect();
     body["options"] = tuning.sampling.map_or_else(|| json!({}), |sampling| json!(sampling));
     body["options"]["num_ctx"] = json!(profile.info.window);
     body["options"]["num_predict"] = json!(request.max_output);
@@ -37,7 +41,9 @@ pub(crate) fn body(prompt: &Prompt<'_>, profile: &Profile, tuning: &Tuning) -> S
 fn message(message: &Message) -> Value {
     match message {
         Message::User(said) => json!({"role": "user", "content": said.content()}),
-        Message::Tool(result) => json!({"role": "tool", "tool_name": result.name, "tool_call_id": result.id, "content": result.text}),
+        Message::Tool(result) => {
+            json!({"role": "tool", "tool_name": result.name, "tool_call_id": result.id, "content": result.text})
+        }
         Message::Assistant(reply) => {
             let calls = reply.calls.iter().map(|call| json!({"id": call.id, "function": {"name": call.name, "arguments": call.arguments_object()}}));
             json!({"role": "assistant", "content": reply.text, "thinking": reply.reasoning, "tool_calls": Value::from_iter(calls)})
@@ -45,7 +51,10 @@ fn message(message: &Message) -> Value {
     }
 }
 
-pub(crate) fn read_reply(stream: &mut dyn BufRead, on_delta: &mut dyn FnMut(Delta<'_>)) -> Result<Completion, ModelError> {
+pub(crate) fn read_reply(
+    stream: &mut dyn BufRead,
+    on_delta: &mut dyn FnMut(Delta<'_>),
+) -> Result<Completion, ModelError> {
     let mut assembly = Assembly::default();
     each_line(stream, |line| {
         let event: Value = serde_json::from_str(line).unwrap_or_default();
@@ -57,7 +66,11 @@ pub(crate) fn read_reply(stream: &mut dyn BufRead, on_delta: &mut dyn FnMut(Delt
             assembly.finish = Some(Finish::Complete);
             assembly.finish_because(&event["done_reason"])?;
             let output_tokens = event["eval_count"].as_u64().unwrap_or(0);
-            assembly.usage = event["prompt_eval_count"].as_u64().map(|prompt_tokens| Usage { prompt_tokens, cached_tokens: 0, output_tokens });
+            assembly.usage = event["prompt_eval_count"].as_u64().map(|prompt_tokens| Usage {
+                prompt_tokens,
+                cached_tokens: 0,
+                output_tokens,
+            });
         }
         Ok(())
     })?;

@@ -2,7 +2,9 @@
 
 use std::io::BufRead;
 
-use alcove_protocol::{Completion, Delta, Effort, Message, ModelError, ToolCall, ToolSpec, Tuning, Usage};
+use alcove_protocol::{
+    Completion, Delta, Effort, Message, ModelError, ToolCall, ToolSpec, Tuning, Usage,
+};
 use serde_json::{Value, json};
 
 use crate::discover::{Dialect, Profile};
@@ -13,7 +15,8 @@ pub(crate) fn body(prompt: &Prompt<'_>, profile: &Profile, tuning: &Tuning) -> S
     let request = &prompt.request;
     let mut body = json!({"model": profile.info.name, "stream": true, "stream_options": {"include_usage": true}});
     // Hosted services refuse fields that they do not know, so those go only where they are known.
-    let takes_extras = profile.dialect != Dialect::Unknown || (profile.info.remote.is_none() && tuning.sampling.is_some());
+    let takes_extras = profile.dialect != Dialect::Unknown
+        || (profile.info.remote.is_none() && tuning.sampling.is_some());
     if let Some(sampling) = tuning.sampling {
         body["temperature"] = json!(sampling.temperature);
         body["top_p"] = json!(sampling.top_p);
@@ -26,7 +29,8 @@ pub(crate) fn body(prompt: &Prompt<'_>, profile: &Profile, tuning: &Tuning) -> S
     if takes_extras && !tuning.template_arguments.is_empty() {
         body["chat_template_kwargs"] = json!(tuning.template_arguments);
     } else if let Some(effort) = tuning.effort {
-        body["reasoning_effort"] = if effort == Effort::Off { json!("none") } else { json!(effort) };
+        body["reasoning_effort"] =
+            if effort == Effort::Off { json!("none") } else { json!(effort) };
     }
     if profile.dialect == Dialect::LlamaServer {
         body["return_progress"] = json!(true);
@@ -35,20 +39,25 @@ pub(crate) fn body(prompt: &Prompt<'_>, profile: &Profile, tuning: &Tuning) -> S
         body["tools"] = request.tools.iter().map(ToolSpec::definition).collect();
     }
     if let Some(schema) = &prompt.schema {
-        body["response_format"] = json!({"type": "json_schema", "json_schema": {"name": "action", "schema": schema}});
+        body["response_format"] =
+            json!({"type": "json_schema", "json_schema": {"name": "action", "schema": schema}});
     }
     // After all that stays the same, so that the ledger can store each request as an extension of the last.
     let system = json!({"role": "system", "content": request.system});
-    body["messages"] = std::iter::once(system).chain(request.messages.iter().map(message)).collect();
+    body["messages"] =
+        std::iter::once(system).chain(request.messages.iter().map(message)).collect();
     let is_hosted = profile.dialect == Dialect::Unknown && profile.info.remote.is_some();
-    body[if is_hosted { "max_completion_tokens" } else { "max_tokens" }] = json!(request.max_output);
+    body[if is_hosted { "max_completion_tokens" } else { "max_tokens" }] =
+        json!(request.max_output);
     body.to_string()
 }
 
 fn message(message: &Message) -> Value {
     match message {
         Message::User(said) => json!({"role": "user", "content": said.content()}),
-        Message::Tool(result) => json!({"role": "tool", "tool_call_id": result.id, "content": result.text}),
+        Message::Tool(result) => {
+            json!({"role": "tool", "tool_call_id": result.id, "content": result.text})
+        }
         Message::Assistant(reply) => {
             let mut message = json!({"role": "assistant", "content": reply.text});
             if !reply.reasoning.is_empty() {
@@ -67,23 +76,35 @@ fn call(call: &ToolCall) -> Value {
     json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}})
 }
 
-pub(crate) fn read_reply(stream: &mut dyn BufRead, on_delta: &mut dyn FnMut(Delta<'_>)) -> Result<Completion, ModelError> {
+pub(crate) fn read_reply(
+    stream: &mut dyn BufRead,
+    on_delta: &mut dyn FnMut(Delta<'_>),
+) -> Result<Completion, ModelError> {
     let mut assembly = Assembly::default();
     each_line(stream, |line| {
         if let Some(error) = line.strip_prefix("error:") {
-            return Err(errors::from_stream(&serde_json::from_str(error).unwrap_or_else(|_| error.into())));
+            return Err(errors::from_stream(
+                &serde_json::from_str(error).unwrap_or_else(|_| error.into()),
+            ));
         }
         // A bare object is from a server that does not stream, or that failed before it began to.
-        let Some(data) = line.strip_prefix("data:").or(Some(line).filter(|line| line.starts_with('{'))) else { return Ok(()) };
+        let Some(data) =
+            line.strip_prefix("data:").or(Some(line).filter(|line| line.starts_with('{')))
+        else {
+            return Ok(());
+        };
         if matches!(data.trim(), "[DONE]" | "") {
             return Ok(());
         }
-        let event: Value = serde_json::from_str(data).map_err(|_| errors::from_stream(&"it sent an event that is not JSON".into()))?;
+        let event: Value = serde_json::from_str(data)
+            .map_err(|_| errors::from_stream(&"it sent an event that is not JSON".into()))?;
         if !event["error"].is_null() || event["object"] == "error" {
             return Err(errors::from_stream(&event));
         }
         let progress = &event["prompt_progress"];
-        if let (Some(done), Some(total)) = (progress["processed"].as_u64(), progress["total"].as_u64()) {
+        if let (Some(done), Some(total)) =
+            (progress["processed"].as_u64(), progress["total"].as_u64())
+        {
             on_delta(Delta::Prefill { done, total });
         }
         let choice = &event["choices"][0];
@@ -97,7 +118,9 @@ pub(crate) fn read_reply(stream: &mut dyn BufRead, on_delta: &mut dyn FnMut(Delt
 
 fn usage(event: &Value) -> Option<Usage> {
     let usage = &event["usage"];
-    let cached = usage["prompt_tokens_details"]["cached_tokens"].as_u64().or(event["timings"]["cache_n"].as_u64());
+    let cached = usage["prompt_tokens_details"]["cached_tokens"]
+        .as_u64()
+        .or(event["timings"]["cache_n"].as_u64());
     Some(Usage {
         prompt_tokens: usage["prompt_tokens"].as_u64()?,
         cached_tokens: cached.unwrap_or(0),
@@ -114,8 +137,12 @@ mod tests {
     }
 
     fn events(deltas: &[Value]) -> String {
-        let mut stream: String = deltas.iter().map(|delta| format!("data: {}\r\n\r\n", json!({"choices": [{"delta": delta}]}))).collect();
-        stream += "data: {\"choices\":[{\"delta\":{},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n";
+        let mut stream: String = deltas
+            .iter()
+            .map(|delta| format!("data: {}\r\n\r\n", json!({"choices": [{"delta": delta}]})))
+            .collect();
+        stream +=
+            "data: {\"choices\":[{\"delta\":{},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n";
         stream
     }
 
@@ -123,16 +150,22 @@ mod tests {
     fn calls_survive_any_split_and_any_servers_habits() {
         let mut random = fastrand::Rng::with_seed(3);
         for _ in 0..500 {
-            let (with_ids, with_index, at_zero, repeat_head) = (random.bool(), random.bool(), random.bool(), random.bool());
-            let calls: Vec<_> = (0..random.usize(1..4)).map(|_| json!({"path": format!("é\n{}}}", random.u32(..9))}).to_string()).collect();
-            let mut deltas = vec![json!({*random.choice(&["reasoning", "reasoning_content", "thinking"]).unwrap(): "hm"})];
+            let (with_ids, with_index, at_zero, repeat_head) =
+                (random.bool(), random.bool(), random.bool(), random.bool());
+            let calls: Vec<_> = (0..random.usize(1..4))
+                .map(|_| json!({"path": format!("é\n{}}}", random.u32(..9))}).to_string())
+                .collect();
+            let mut deltas = vec![
+                json!({*random.choice(&["reasoning", "reasoning_content", "thinking"]).unwrap(): "hm"}),
+            ];
             for (number, arguments) in calls.iter().enumerate() {
                 let characters: Vec<_> = arguments.chars().collect();
                 for (piece, fragment) in characters.chunks(random.usize(1..30)).enumerate() {
                     let mut call = json!({"function": {"arguments": String::from_iter(fragment)}});
                     if piece == 0 || repeat_head {
                         call["function"]["name"] = json!("read");
-                        call["id"] = if with_ids { json!(format!("id{number}")) } else { Value::Null };
+                        call["id"] =
+                            if with_ids { json!(format!("id{number}")) } else { Value::Null };
                     }
                     if with_index {
                         call["index"] = json!(if at_zero { 0 } else { number });
@@ -142,8 +175,19 @@ mod tests {
             }
             let reply = read(&events(&deltas), random.usize(1..64)).unwrap().reply;
             assert_eq!(reply.reasoning, "hm");
-            assert_eq!(reply.calls.iter().map(|call| call.arguments.clone()).collect::<Vec<_>>(), calls);
-            assert_eq!(reply.calls.iter().map(|call| &call.id).collect::<std::collections::HashSet<_>>().len(), calls.len());
+            assert_eq!(
+                reply.calls.iter().map(|call| call.arguments.clone()).collect::<Vec<_>>(),
+                calls
+            );
+            assert_eq!(
+                reply
+                    .calls
+                    .iter()
+                    .map(|call| &call.id)
+                    .collect::<std::collections::HashSet<_>>()
+                    .len(),
+                calls.len()
+            );
         }
     }
 
@@ -159,8 +203,11 @@ mod tests {
 
     #[test]
     fn an_error_inside_a_200_is_an_error() {
-        let overflow = r#"data: {"error":{"type":"exceed_context_size_error","message":"too long"}}"#;
+        let overflow =
+            r#"data: {"error":{"type":"exceed_context_size_error","message":"too long"}}"#;
         assert!(matches!(read(overflow, 8), Err(ModelError::Overflow(_))));
-        assert!(matches!(read("error: {\"message\":\"busy\"}\n", 8), Err(ModelError::Transient(problem)) if problem.cause.ends_with("busy")));
+        assert!(
+            matches!(read("error: {\"message\":\"busy\"}\n", 8), Err(ModelError::Transient(problem)) if problem.cause.ends_with("busy"))
+        );
     }
 }

@@ -1,5 +1,7 @@
 use alcove_gate::Link;
-use alcove_protocol::{Cancel, Completion, Delta, Model, ModelError, ModelInfo, Request, Result, Tuning};
+use alcove_protocol::{
+    Cancel, Completion, Delta, Model, ModelError, ModelInfo, Request, Result, Tuning,
+};
 
 use crate::discover::{self, Dialect, Profile, Wanted};
 use crate::stream::Prompt;
@@ -14,7 +16,11 @@ pub struct Server {
 
 impl Server {
     /// `tune` is given the model's name once that is known.
-    pub fn connect(mut link: Link, wanted: Wanted<'_>, tune: impl FnOnce(&str) -> Tuning) -> Result<Self> {
+    pub fn connect(
+        mut link: Link,
+        wanted: Wanted<'_>,
+        tune: impl FnOnce(&str) -> Tuning,
+    ) -> Result<Self> {
         let profile = discover::profile(&mut link, wanted).map_err(ModelError::into_problem)?;
         Ok(Self { tuning: tune(&profile.info.name), link, profile })
     }
@@ -31,9 +37,17 @@ impl Server {
         }
     }
 
-    fn generate(&mut self, prompt: &Prompt<'_>, on_delta: &mut dyn FnMut(Delta<'_>)) -> Result<Completion, ModelError> {
+    fn generate(
+        &mut self,
+        prompt: &Prompt<'_>,
+        on_delta: &mut dyn FnMut(Delta<'_>),
+    ) -> Result<Completion, ModelError> {
         let is_ollama = matches!(self.profile.dialect, Dialect::Ollama { .. });
-        let body = if is_ollama { ollama::body } else { openai::body }(prompt, &self.profile, &self.tuning);
+        let body = if is_ollama { ollama::body } else { openai::body }(
+            prompt,
+            &self.profile,
+            &self.tuning,
+        );
         let response = self.link.converse(&self.profile.chat_path, body)?;
         if !response.is_success() {
             return Err(errors::from_response(&self.link, response));
@@ -49,12 +63,20 @@ impl Model for Server {
     }
 
     /// The link watches for Ctrl-C itself.
-    fn complete(&mut self, request: &Request<'_>, on_delta: &mut dyn FnMut(Delta<'_>), _: &Cancel) -> Result<Completion, ModelError> {
+    fn complete(
+        &mut self,
+        request: &Request<'_>,
+        on_delta: &mut dyn FnMut(Delta<'_>),
+        _: &Cancel,
+    ) -> Result<Completion, ModelError> {
         if self.profile.info.native_tools || request.tools.is_empty() {
             return self.generate(&Prompt { request: *request, schema: None }, on_delta);
         }
         let messages = actions::as_plain_turns(request.messages);
-        let prompt = Prompt { request: Request { messages: &messages, tools: &[], ..*request }, schema: Some(actions::schema(request.tools)) };
+        let prompt = Prompt {
+            request: Request { messages: &messages, tools: &[], ..*request },
+            schema: Some(actions::schema(request.tools)),
+        };
         // The text is JSON, which means nothing to a person until it is whole.
         let mut completion = self.generate(&prompt, &mut |delta| {
             if !matches!(delta, Delta::Text(_)) {

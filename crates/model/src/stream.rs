@@ -2,7 +2,9 @@
 
 use std::io::{BufRead, Read};
 
-use alcove_protocol::{Completion, Delta, Finish, ModelError, Problem, Reply, Request, ToolCall, Usage};
+use alcove_protocol::{
+    Completion, Delta, Finish, ModelError, Problem, Reply, Request, ToolCall, Usage,
+};
 use serde_json::Value;
 
 /// Far more than any output limit lets a model say, even with each token in an event of its own.
@@ -14,14 +16,17 @@ pub(crate) struct Prompt<'a> {
     pub schema: Option<Value>,
 }
 
-pub(crate) fn each_line(stream: &mut dyn BufRead, mut visit: impl FnMut(&str) -> Result<(), ModelError>) -> Result<(), ModelError> {
+pub(crate) fn each_line(
+    stream: &mut dyn BufRead,
+    mut visit: impl FnMut(&str) -> Result<(), ModelError>,
+) -> Result<(), ModelError> {
     let mut stream = stream.take(LARGEST_STREAM);
     let mut line = Vec::new();
     loop {
         line.clear();
-        let count = stream
-            .read_until(b'\n', &mut line)
-            .map_err(|error| ModelError::Transient(Problem::because("The model's reply broke off", &error)))?;
+        let count = stream.read_until(b'\n', &mut line).map_err(|error| {
+            ModelError::Transient(Problem::because("The model's reply broke off", &error))
+        })?;
         if count == 0 {
             return Ok(());
         }
@@ -42,7 +47,9 @@ impl Assembly {
     /// Takes in a message, or a piece of one.
     pub(crate) fn add(&mut self, piece: &Value, on_delta: &mut dyn FnMut(Delta<'_>)) {
         let text = |key: &str| piece[key].as_str().filter(|text| !text.is_empty());
-        if let Some(reasoning) = ["reasoning_content", "reasoning", "thinking"].into_iter().find_map(text) {
+        if let Some(reasoning) =
+            ["reasoning_content", "reasoning", "thinking"].into_iter().find_map(text)
+        {
             self.reply.reasoning.push_str(reasoning);
             on_delta(Delta::Reasoning(reasoning));
         }
@@ -62,9 +69,13 @@ impl Assembly {
         // Some servers send several whole calls at index 0, with new ids or with none.
         let continued = latest.filter(|&position| {
             let call = &calls[position];
-            let is_whole = || serde_json::from_str::<serde::de::IgnoredAny>(&call.arguments).is_ok();
+            let is_whole =
+                || serde_json::from_str::<serde::de::IgnoredAny>(&call.arguments).is_ok();
             let another_id = !id.is_empty() && !call.id.is_empty() && id != call.id;
-            let starts_again = !name.is_empty() && !call.name.is_empty() && piece["function"]["arguments"] != "" && is_whole();
+            let starts_again = !name.is_empty()
+                && !call.name.is_empty()
+                && piece["function"]["arguments"] != ""
+                && is_whole();
             !another_id && !starts_again
         });
         let position = continued.unwrap_or_else(|| {
@@ -89,18 +100,26 @@ impl Assembly {
         match reason.as_str() {
             None | Some("") => {}
             Some("length") => self.finish = Some(Finish::CutOff),
-            Some(reason @ ("error" | "abort")) => return Err(crate::errors::from_stream(&reason.into())),
-            Some("content_filter") => return Err(Problem::new("The server's content filter ended the reply").into()),
+            Some(reason @ ("error" | "abort")) => {
+                return Err(crate::errors::from_stream(&reason.into()));
+            }
+            Some("content_filter") => {
+                return Err(Problem::new("The server's content filter ended the reply").into());
+            }
             Some(_) => self.finish = Some(Finish::Complete),
         }
         Ok(())
     }
 
     pub(crate) fn complete(mut self) -> Result<Completion, ModelError> {
-        let finish = self.finish.ok_or_else(|| ModelError::Transient(Problem::new("The model's reply ended before it was finished")))?;
+        let finish = self.finish.ok_or_else(|| {
+            ModelError::Transient(Problem::new("The model's reply ended before it was finished"))
+        })?;
         let calls = &mut self.reply.calls;
         for position in 0..calls.len() {
-            if calls[position].id.is_empty() || calls[..position].iter().any(|call| call.id == calls[position].id) {
+            if calls[position].id.is_empty()
+                || calls[..position].iter().any(|call| call.id == calls[position].id)
+            {
                 calls[position].id = new_call_id();
             }
         }

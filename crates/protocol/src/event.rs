@@ -9,17 +9,40 @@ pub type EventSink = std::sync::Arc<dyn Fn(Event) + Send + Sync>;
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Event {
-    Notice { text: String },
+    Notice {
+        text: String,
+    },
     /// A download or another long job. `done` and `total` are bytes.
-    Progress { label: String, done: u64, total: u64 },
-    Started { conversation: String, workspace: String, model: ModelInfo },
-    Prefill { done: u64, total: u64 },
-    Reasoning { text: String },
-    Text { text: String },
+    Progress {
+        label: String,
+        done: u64,
+        total: u64,
+    },
+    Started {
+        conversation: String,
+        workspace: String,
+        model: ModelInfo,
+    },
+    Prefill {
+        done: u64,
+        total: u64,
+    },
+    Reasoning {
+        text: String,
+    },
+    Text {
+        text: String,
+    },
     /// The reply streamed so far is void, and the request is sent again.
-    Retry { reason: String },
+    Retry {
+        reason: String,
+    },
     Usage(Usage),
-    ToolCall { id: String, name: String, arguments: Value },
+    ToolCall {
+        id: String,
+        name: String,
+        arguments: Value,
+    },
     ToolResult(ToolResult),
     Finished {
         #[serde(flatten)]
@@ -39,10 +62,16 @@ impl Event {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "status", rename_all = "snake_case")]
 pub enum Outcome {
-    Finished { answer: String },
-    Failed { error: Problem },
+    Finished {
+        answer: String,
+    },
+    Failed {
+        error: Problem,
+    },
     /// Alcove ended the turn at a limit.
-    Stopped { error: Problem },
+    Stopped {
+        error: Problem,
+    },
     /// The person ended the turn.
     Interrupted,
 }
@@ -62,4 +91,13 @@ pub enum ChangeKind {
     Modified,
     Deleted,
     Renamed { from: String },
+}
+
+impl Outcome {
+    pub fn problem(&self) -> Option<&Problem> {
+        match self {
+            Self::Failed { error } | Self::Stopped { error } => Some(error),
+            Self::Finished { .. } | Self::Interrupted => None,
+        }
+    }
 }

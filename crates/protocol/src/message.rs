@@ -118,7 +118,8 @@ impl ToolSpec {
         }
         let required: Vec<_> = self.required().map(|parameter| &parameter.name).collect();
         let parameters = json!({"type": "object", "properties": properties, "required": required});
-        let function = json!({"name": self.name, "description": self.description, "parameters": parameters});
+        let function =
+            json!({"name": self.name, "description": self.description, "parameters": parameters});
         json!({"type": "function", "function": function})
     }
 }

@@ -38,7 +38,9 @@ impl Problem {
             if !problem.cause.contains(&text) {
                 problem.cause = format!("{}: {text}", problem.cause);
             }
-            if source.downcast_ref::<io::Error>().map(io::Error::kind) == Some(io::ErrorKind::StorageFull) {
+            if source.downcast_ref::<io::Error>().map(io::Error::kind)
+                == Some(io::ErrorKind::StorageFull)
+            {
                 problem = problem.hint("Free some disk space and try again.");
             }
         }

@@ -48,25 +48,43 @@ impl<'a> Acquisition<'a> {
     /// Finds out what there is to do. It reads listings and headers, and keeps nothing.
     pub(crate) fn plan(runtime: &'a Runtime, source: &'a Source) -> Result<Self> {
         if let Some(model) = runtime.installed(source) {
-            return Ok(Self { runtime, source, bytes: model.bytes(), header: Some(model.header()?), work: Work::Done(model) });
+            return Ok(Self {
+                runtime,
+                source,
+                bytes: model.bytes(),
+                header: Some(model.header()?),
+                work: Work::Done(model),
+            });
         }
         let (origin, selection) = locate(runtime, source)?;
         let mut bytes = origin.bytes(&selection.files());
-        let unreadable = |file: &str| format!("Cannot read {file} as part of the model {}", source.name());
+        let unreadable =
+            |file: &str| format!("Cannot read {file} as part of the model {}", source.name());
         let (mut header, mut conversion) = (None, None);
         match &selection {
             Selection::Gguf { parts, .. } => {
-                header = Some(gguf::read_header(origin.peek(runtime, &parts[0])?).with_context(|| unreadable(&parts[0]))?);
+                header = Some(
+                    gguf::read_header(origin.peek(runtime, &parts[0])?)
+                        .with_context(|| unreadable(&parts[0]))?,
+                );
             }
             Selection::Safetensors(_) => {
                 let config = origin.peek(runtime, "config.json")?.take(LARGEST_CONFIG);
-                let config = serde_json::from_reader(config).with_context(|| unreadable("config.json"))?;
-                conversion = Some(Box::new(Conversion { converter: Converter::plan(runtime)?, config }));
+                let config =
+                    serde_json::from_reader(config).with_context(|| unreadable("config.json"))?;
+                conversion =
+                    Some(Box::new(Conversion { converter: Converter::plan(runtime)?, config }));
                 // From 16 bits to 8.5.
                 bytes = bytes / 32 * 17;
             }
         }
-        Ok(Self { runtime, source, bytes, header, work: Work::Fetch { origin, selection, conversion } })
+        Ok(Self {
+            runtime,
+            source,
+            bytes,
+            header,
+            work: Work::Fetch { origin, selection, conversion },
+        })
     }
 
     pub(crate) fn architecture(&self) -> Option<&str> {
@@ -74,20 +92,31 @@ impl<'a> Acquisition<'a> {
     }
 
     pub(crate) fn needs(&self) -> Needs {
-        let (cache_per_token, longest_window) = self.header.as_ref().map_or((0, u32::MAX), |header| (header.cache_per_token, header.longest_window));
+        let (cache_per_token, longest_window) = self
+            .header
+            .as_ref()
+            .map_or((0, u32::MAX), |header| (header.cache_per_token, header.longest_window));
         Needs { files: self.bytes, cache_per_token, longest_window }
     }
 
     pub(crate) fn downloads(&self) -> Vec<(String, u64)> {
         let Work::Fetch { origin, selection, conversion } = &self.work else { return Vec::new() };
-        let converter = conversion.as_ref().map(|conversion| (converter::NAME.to_owned(), conversion.converter.download_bytes()));
-        converter.into_iter().chain([(self.source.name(), origin.missing_bytes(selection))]).filter(|&(_, bytes)| bytes > 0).collect()
+        let converter = conversion
+            .as_ref()
+            .map(|conversion| (converter::NAME.to_owned(), conversion.converter.download_bytes()));
+        converter
+            .into_iter()
+            .chain([(self.source.name(), origin.missing_bytes(selection))])
+            .filter(|&(_, bytes)| bytes > 0)
+            .collect()
     }
 
     pub(crate) fn disk_needs(&self) -> Vec<(PathBuf, u64)> {
         let Work::Fetch { origin, selection, conversion } = &self.work else { return Vec::new() };
         // The converter writes the weights twice: once to a temporary file.
-        let converted = conversion.as_ref().map(|conversion| (self.runtime.folder.clone(), conversion.converter.disk_bytes() + 2 * self.bytes));
+        let converted = conversion.as_ref().map(|conversion| {
+            (self.runtime.folder.clone(), conversion.converter.disk_bytes() + 2 * self.bytes)
+        });
         converted.into_iter().chain([(origin.folder(), origin.missing_bytes(selection))]).collect()
     }
 
@@ -95,8 +124,10 @@ impl<'a> Acquisition<'a> {
     pub(crate) fn install_converter(&mut self, downloader: Option<&Downloader>) -> Result<()> {
         if let Work::Fetch { conversion: Some(conversion), .. } = &mut self.work {
             downloader.map(|downloader| conversion.converter.install(downloader)).transpose()?;
-            let architecture = conversion.converter.architecture(&self.source.name(), &conversion.config)?;
-            self.header = Some(Header { architecture, longest_window: u32::MAX, cache_per_token: 0 });
+            let architecture =
+                conversion.converter.architecture(&self.source.name(), &conversion.config)?;
+            self.header =
+                Some(Header { architecture, longest_window: u32::MAX, cache_per_token: 0 });
         }
         Ok(())
     }
@@ -113,9 +144,15 @@ impl<'a> Acquisition<'a> {
                     (_, Some(conversion)) => self.convert(conversion, &folder)?,
                     (Selection::Gguf { parts, projector }, None) => {
                         let parts = parts.iter().map(|part| folder.join(part)).collect();
-                        Installed::new(self.source, parts, projector.as_ref().map(|projector| folder.join(projector)))
+                        Installed::new(
+                            self.source,
+                            parts,
+                            projector.as_ref().map(|projector| folder.join(projector)),
+                        )
                     }
-                    (Selection::Safetensors(_), None) => unreachable!("safetensors are planned with a conversion"),
+                    (Selection::Safetensors(_), None) => {
+                        unreachable!("safetensors are planned with a conversion")
+                    }
                 };
                 self.runtime.remember(&model)?;
                 model
@@ -128,13 +165,18 @@ impl<'a> Acquisition<'a> {
     fn convert(&self, conversion: &Conversion<'_>, from: &Path) -> Result<Installed> {
         let name = self.source.name();
         let folder = self.runtime.model_folder(&name);
-        fs::create_dir_all(&folder).with_context(|| format!("Cannot create {}", folder.display()))?;
+        fs::create_dir_all(&folder)
+            .with_context(|| format!("Cannot create {}", folder.display()))?;
         self.runtime.say(format!("Converting {name} to GGUF. This is done once."));
         let (weights, projector) = (folder.join("model.gguf"), folder.join("mmproj-model.gguf"));
         conversion.converter.convert(from, &weights, false)?;
         let sees = conversion.config.get("vision_config").is_some()
-            && conversion.converter.convert(from, &projector, true)
-                .inspect_err(|problem| self.runtime.say(format!("{name} will read text only. {}", problem.cause)))
+            && conversion
+                .converter
+                .convert(from, &projector, true)
+                .inspect_err(|problem| {
+                    self.runtime.say(format!("{name} will read text only. {}", problem.cause))
+                })
                 .is_ok();
         self.runtime.gate.cancel.check()?;
         Ok(Installed::new(self.source, vec![weights], sees.then_some(projector)))
@@ -147,8 +189,12 @@ fn locate(runtime: &Runtime, source: &Source) -> Result<(Origin, Selection)> {
         Source::Hub { repository, quantisation } => (repository, quantisation.as_deref()),
         Source::Local(path) => {
             let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
-            let entries = folder.read_dir().with_context(|| format!("Cannot list {}", folder.display()))?;
-            let names: Vec<_> = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect();
+            let entries =
+                folder.read_dir().with_context(|| format!("Cannot list {}", folder.display()))?;
+            let names: Vec<_> = entries
+                .flatten()
+                .filter_map(|entry| entry.file_name().into_string().ok())
+                .collect();
             let selection = match path.file_name().filter(|_| !path.is_dir()) {
                 Some(file) => selection::select_file(&file.to_string_lossy(), &names),
                 None => selection::select(&source.name(), &names, None)?,
@@ -172,12 +218,20 @@ impl Origin {
     fn bytes(&self, names: &[&String]) -> u64 {
         match self {
             Self::Hub(repository) => repository.bytes(names),
-            Self::Folder(folder) => names.iter().filter_map(|name| folder.join(name).metadata().ok()).map(|status| status.len()).sum(),
+            Self::Folder(folder) => names
+                .iter()
+                .filter_map(|name| folder.join(name).metadata().ok())
+                .map(|status| status.len())
+                .sum(),
         }
     }
 
     fn missing_bytes(&self, selection: &Selection) -> u64 {
-        if let Self::Hub(repository) = self { repository.missing_bytes(&selection.files()) } else { 0 }
+        if let Self::Hub(repository) = self {
+            repository.missing_bytes(&selection.files())
+        } else {
+            0
+        }
     }
 
     fn peek(&self, runtime: &Runtime, name: &str) -> Result<Box<dyn Read>> {
@@ -185,7 +239,9 @@ impl Origin {
         match (fs::File::open(&path), self) {
             (Ok(file), _) => Ok(Box::new(std::io::BufReader::new(file))),
             (Err(_), Self::Hub(repository)) => Ok(Box::new(repository.peek(runtime, name)?)),
-            (Err(error), Self::Folder(_)) => Err(error).with_context(|| format!("Cannot open {}", path.display())),
+            (Err(error), Self::Folder(_)) => {
+                Err(error).with_context(|| format!("Cannot open {}", path.display()))
+            }
         }
     }
 }

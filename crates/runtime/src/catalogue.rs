@@ -56,8 +56,10 @@ struct Family {
 
 impl Catalogue {
     pub fn built_in() -> &'static Self {
-        static CATALOGUE: LazyLock<Catalogue> =
-            LazyLock::new(|| toml::from_str(include_str!("../data/catalogue.toml")).expect("the tests parse this file"));
+        static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
+            toml::from_str(include_str!("../data/catalogue.toml"))
+                .expect("the tests parse this file")
+        });
         &CATALOGUE
     }
 
@@ -68,13 +70,18 @@ impl Catalogue {
     /// The sampling and template settings for a model, going by its name.
     pub fn tuning(&self, model: &str, effort: Option<Effort>) -> Tuning {
         let name = model.to_lowercase().replace(['-', '_', ' '], "");
-        let Some(family) = self.families.iter().find(|family| name.contains(&family.matches)) else {
+        let Some(family) = self.families.iter().find(|family| name.contains(&family.matches))
+        else {
             return Tuning { effort, ..Tuning::default() };
         };
         let level = effort.unwrap_or_default();
         let mut template_arguments = family.template.clone();
         template_arguments.extend(family.effort.get(&level).cloned().unwrap_or_default());
-        Tuning { effort, sampling: if level == Effort::Off { family.plain } else { family.thinking }, template_arguments }
+        Tuning {
+            effort,
+            sampling: if level == Effort::Off { family.plain } else { family.thinking },
+            template_arguments,
+        }
     }
 }
 
@@ -88,7 +95,11 @@ impl CatalogueModel {
     }
 
     pub(crate) fn needs(&self) -> Needs {
-        Needs { files: self.download_bytes(), cache_per_token: self.cache_per_token.0, longest_window: u32::MAX }
+        Needs {
+            files: self.download_bytes(),
+            cache_per_token: self.cache_per_token.0,
+            longest_window: u32::MAX,
+        }
     }
 }
 
@@ -102,14 +113,19 @@ mod tests {
         for model in &catalogue.models {
             for effort in [None, Some(Effort::Off), Some(Effort::High)] {
                 assert!(catalogue.tuning(&model.name, effort).sampling.is_some(), "{}", model.name);
-                assert_eq!(catalogue.tuning(&model.name, effort), catalogue.tuning(&model.repository, effort));
+                assert_eq!(
+                    catalogue.tuning(&model.name, effort),
+                    catalogue.tuning(&model.repository, effort)
+                );
             }
         }
     }
 
     #[test]
     fn efforts_are_spelled_as_the_template_wants() {
-        let effort = |effort| Catalogue::built_in().tuning("Qwen/Qwen3.8-27B-FP8", effort).template_arguments;
+        let effort = |effort| {
+            Catalogue::built_in().tuning("Qwen/Qwen3.8-27B-FP8", effort).template_arguments
+        };
         assert_eq!(effort(None)["reasoning_effort"], "medium");
         assert_eq!(effort(Some(Effort::High))["reasoning_effort"], "xhigh");
         assert_eq!(effort(Some(Effort::Off))["enable_thinking"], false);

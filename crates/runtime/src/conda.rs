@@ -9,7 +9,10 @@ use alcove_gate::Downloader;
 use alcove_protocol::{Context, Problem, Result};
 use rattler::install::{Installer, Reporter, Transaction};
 use rattler::package_cache::PackageCache;
-use rattler_conda_types::{Channel, ChannelConfig, GenericVirtualPackage, MatchSpec, ParseStrictness, PrefixRecord, RepoDataRecord, Subdir};
+use rattler_conda_types::{
+    Channel, ChannelConfig, GenericVirtualPackage, MatchSpec, ParseStrictness, PrefixRecord,
+    RepoDataRecord, Subdir,
+};
 use rattler_repodata_gateway::{Gateway, RepoData};
 use rattler_solve::{SolverImpl, SolverTask, resolvo::Solver};
 use rattler_virtual_packages::{VirtualPackage, VirtualPackageOverrides};
@@ -40,35 +43,68 @@ impl Forge {
             .with_cache_dir(runtime.folder.join("packages/index"))
             .with_package_cache(package_cache(runtime))
             .finish();
-        let channel = Channel::from_str("conda-forge", &ChannelConfig::default_with_root_dir(runtime.folder.clone()));
-        let platform = Subdir::current().ok_or_else(|| Problem::new("conda-forge has no packages for this kind of machine"))?;
-        Ok(Self { downloader, gateway, channel: channel.context("Cannot name conda-forge")?, platform })
+        let channel = Channel::from_str(
+            "conda-forge",
+            &ChannelConfig::default_with_root_dir(runtime.folder.clone()),
+        );
+        let platform = Subdir::current()
+            .ok_or_else(|| Problem::new("conda-forge has no packages for this kind of machine"))?;
+        Ok(Self {
+            downloader,
+            gateway,
+            channel: channel.context("Cannot name conda-forge")?,
+            platform,
+        })
     }
 
     /// Every build of one package.
     pub(crate) fn builds(&self, package: &str) -> Result<Vec<RepoDataRecord>> {
-        Ok(self.query(parse(&[package])?, false)?.iter().flat_map(RepoData::iter).cloned().collect())
+        Ok(self
+            .query(parse(&[package])?, false)?
+            .iter()
+            .flat_map(RepoData::iter)
+            .cloned()
+            .collect())
     }
 
     /// The inner error says why the packages cannot be had together here.
     pub(crate) fn solve(&self, specs: &[impl AsRef<str>]) -> Result<Result<Environment>> {
         let specs = parse(specs)?;
         let available = self.query(specs.clone(), true)?;
-        let system = VirtualPackage::detect(&VirtualPackageOverrides::from_env(), None).context("Cannot examine this system")?;
+        let system = VirtualPackage::detect(&VirtualPackageOverrides::from_env(), None)
+            .context("Cannot examine this system")?;
         let virtual_packages = system.into_iter().map(GenericVirtualPackage::from).collect();
-        let solution = Solver.solve(SolverTask { specs, virtual_packages, ..SolverTask::from_iter(&available) });
-        Ok(solution.map(|solution| Environment(solution.records)).context("conda-forge has no packages that suit this system"))
+        let solution = Solver.solve(SolverTask {
+            specs,
+            virtual_packages,
+            ..SolverTask::from_iter(&available)
+        });
+        Ok(solution
+            .map(|solution| Environment(solution.records))
+            .context("conda-forge has no packages that suit this system"))
     }
 
     fn query(&self, specs: Vec<MatchSpec>, recursive: bool) -> Result<Vec<RepoData>> {
-        let query = self.gateway.query([self.channel.clone()], [self.platform, Subdir::NoArch], specs).recursive(recursive);
-        let answer = self.downloader.run(query.into_future())?.context("Cannot read conda-forge's index");
-        Ok(answer.map_err(|problem| problem.hint("Check the network connection, and try again."))?.repodata)
+        let query = self
+            .gateway
+            .query([self.channel.clone()], [self.platform, Subdir::NoArch], specs)
+            .recursive(recursive);
+        let answer =
+            self.downloader.run(query.into_future())?.context("Cannot read conda-forge's index");
+        Ok(answer
+            .map_err(|problem| problem.hint("Check the network connection, and try again."))?
+            .repodata)
     }
 }
 
 fn parse(specs: &[impl AsRef<str>]) -> Result<Vec<MatchSpec>> {
-    specs.iter().map(|spec| MatchSpec::from_str(spec.as_ref(), ParseStrictness::Lenient).context("Cannot read a package's name")).collect()
+    specs
+        .iter()
+        .map(|spec| {
+            MatchSpec::from_str(spec.as_ref(), ParseStrictness::Lenient)
+                .context("Cannot read a package's name")
+        })
+        .collect()
 }
 
 fn package_cache(runtime: &Runtime) -> PackageCache {
@@ -89,19 +125,28 @@ impl Environment {
     }
 
     /// Packages that an earlier try finished are not downloaded again.
-    pub(crate) fn install(self, runtime: &Runtime, downloader: &Downloader, what: &str, prefix: &Path) -> Result<()> {
+    pub(crate) fn install(
+        self,
+        runtime: &Runtime,
+        downloader: &Downloader,
+        what: &str,
+        prefix: &Path,
+    ) -> Result<()> {
         let failed = || format!("Cannot install {what}");
         if prefix.exists() {
             fs::remove_dir_all(prefix).with_context(failed)?;
         }
-        let meter = Meter::new(&runtime.events, format!("Installing {what}"), self.download_bytes());
+        let meter =
+            Meter::new(&runtime.events, format!("Installing {what}"), self.download_bytes());
         let installer = Installer::new()
             .with_download_client(downloader.client())
             .with_package_cache(package_cache(runtime))
             .with_execute_link_scripts(false)
             .with_reporter(Progress { meter, arrived: Mutex::default() });
         let installed = downloader.run(installer.install(prefix, self.0))?.with_context(failed);
-        installed.map_err(|problem| problem.hint("Run the command again: it keeps the packages that arrived."))?;
+        installed.map_err(|problem| {
+            problem.hint("Run the command again: it keeps the packages that arrived.")
+        })?;
         fs::write(prefix.join(COMPLETE), "").with_context(failed)
     }
 }

@@ -64,7 +64,11 @@ impl Meter {
     }
 
     pub(crate) fn finish(&self) {
-        (self.events)(Event::Progress { label: self.label.clone(), done: self.total, total: self.total });
+        (self.events)(Event::Progress {
+            label: self.label.clone(),
+            done: self.total,
+            total: self.total,
+        });
     }
 }
 
@@ -84,10 +88,21 @@ pub(crate) fn check_space(folder: &Path, needed: u64) -> Result<()> {
 }
 
 impl Download<'_> {
-    pub(crate) fn save(&self, downloader: &Downloader, destination: &Path, cancel: &Cancel, progress: &dyn Fn(u64)) -> Result<()> {
+    pub(crate) fn save(
+        &self,
+        downloader: &Downloader,
+        destination: &Path,
+        cancel: &Cancel,
+        progress: &dyn Fn(u64),
+    ) -> Result<()> {
         let partial = partial_of(destination);
         let what = || format!("Cannot write {}", partial.display());
-        let mut file = File::options().read(true).append(true).create(true).open(&partial).with_context(what)?;
+        let mut file = File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(&partial)
+            .with_context(what)?;
         let mut fruitless = 0;
         loop {
             let before = file.metadata().with_context(what)?.len();
@@ -96,14 +111,20 @@ impl Download<'_> {
             }
             let broke_off = self.fetch_rest(downloader, &mut file, before, progress)?;
             cancel.check()?;
-            fruitless = if file.metadata().with_context(what)?.len() > before { 0 } else { fruitless + 1 };
+            fruitless =
+                if file.metadata().with_context(what)?.len() > before { 0 } else { fruitless + 1 };
             if fruitless == PATIENCE {
                 let problem = broke_off.unwrap_or_else(|| Problem::new("The download ended early"));
-                return Err(problem.hint("Run the command again: it goes on from where it stopped."));
+                return Err(
+                    problem.hint("Run the command again: it goes on from where it stopped.")
+                );
             }
             cancel.sleep(Duration::from_millis(500) * fruitless)?;
         }
-        if !self.matches(&mut file, cancel).with_context(|| format!("Cannot check {}", partial.display()))? {
+        if !self
+            .matches(&mut file, cancel)
+            .with_context(|| format!("Cannot check {}", partial.display()))?
+        {
             fs::remove_file(&partial).with_context(what)?;
             let name = self.url.path().rsplit('/').next().unwrap_or_default();
             return Err(Problem::new(format!("{name} arrived damaged: its hash is not the published one. It was removed"))
@@ -113,11 +134,18 @@ impl Download<'_> {
     }
 
     /// An error is final. A problem inside `Ok` is the network's, and worth another try.
-    fn fetch_rest(&self, downloader: &Downloader, file: &mut File, from_byte: u64, progress: &dyn Fn(u64)) -> Result<Option<Problem>> {
-        let mut response = match downloader.get(&self.url, Fetch { token: self.token, accept: None, from_byte }) {
-            Ok(response) => response,
-            Err(problem) => return Ok(Some(problem)),
-        };
+    fn fetch_rest(
+        &self,
+        downloader: &Downloader,
+        file: &mut File,
+        from_byte: u64,
+        progress: &dyn Fn(u64),
+    ) -> Result<Option<Problem>> {
+        let mut response =
+            match downloader.get(&self.url, Fetch { token: self.token, accept: None, from_byte }) {
+                Ok(response) => response,
+                Err(problem) => return Ok(Some(problem)),
+            };
         let mut done = match response.status() {
             206 => from_byte,
             200 => file.set_len(0).map(|()| 0).context("Cannot restart the download")?,
@@ -142,7 +170,9 @@ impl Download<'_> {
     fn matches(&self, file: &mut File, cancel: &Cancel) -> io::Result<bool> {
         let mut digest: Box<dyn DynDigest> = match self.checksum {
             Checksum::Sha256(_) => Box::new(Sha256::new()),
-            Checksum::GitBlob(_) => Box::new(Sha1::new_with_prefix(format!("blob {}\0", self.bytes))),
+            Checksum::GitBlob(_) => {
+                Box::new(Sha1::new_with_prefix(format!("blob {}\0", self.bytes)))
+            }
         };
         file.rewind()?;
         let mut reader = BufReader::with_capacity(1 << 20, file);

@@ -31,11 +31,16 @@ pub struct Room {
 impl Needs {
     pub(crate) fn bytes(&self, window: u32) -> u64 {
         let working_buffers = 400 * MB + (self.files / 20).min(GB);
-        self.files.saturating_add(self.cache_per_token.saturating_mul(window.into())).saturating_add(working_buffers)
+        self.files
+            .saturating_add(self.cache_per_token.saturating_mul(window.into()))
+            .saturating_add(working_buffers)
     }
 
     fn window_within(&self, bytes: u64) -> Option<u32> {
-        WINDOWS.iter().map(|&window| window.min(self.longest_window)).find(|&window| self.bytes(window) <= bytes)
+        WINDOWS
+            .iter()
+            .map(|&window| window.min(self.longest_window))
+            .find(|&window| self.bytes(window) <= bytes)
     }
 }
 
@@ -52,7 +57,9 @@ impl Room {
 
     /// The largest window, but one that keeps the model on the GPU if that is large enough.
     pub(crate) fn window_for(&self, needs: &Needs) -> Option<u32> {
-        let on_gpu = needs.window_within(self.on_gpu).filter(|&window| window >= (GOOD_WINDOW / 2).min(needs.longest_window));
+        let on_gpu = needs
+            .window_within(self.on_gpu)
+            .filter(|&window| window >= (GOOD_WINDOW / 2).min(needs.longest_window));
         on_gpu.or_else(|| needs.window_within(self.in_all))
     }
 
@@ -68,9 +75,15 @@ pub fn rank(hardware: &Hardware, window: Option<u32>) -> Vec<&'static CatalogueM
         let fast = if model.pace == Pace::Sparse { room.in_all } else { room.on_gpu };
         let slow = if model.pace == Pace::NeedsGpu { room.on_gpu } else { room.in_all };
         let tiers = [(fast, GOOD_WINDOW), (slow, GOOD_WINDOW), (slow, BEARABLE_WINDOW)];
-        tiers.iter().position(|&(bytes, least)| model.needs().bytes(window.unwrap_or(least)) <= bytes)
+        tiers
+            .iter()
+            .position(|&(bytes, least)| model.needs().bytes(window.unwrap_or(least)) <= bytes)
     };
-    let mut ranked: Vec<_> = Catalogue::built_in().models.iter().filter_map(|model| Some((tier(model)?, model))).collect();
+    let mut ranked: Vec<_> = Catalogue::built_in()
+        .models
+        .iter()
+        .filter_map(|model| Some((tier(model)?, model)))
+        .collect();
     ranked.sort_by_key(|&(tier, _)| tier);
     ranked.into_iter().map(|(_, model)| model).collect()
 }
@@ -81,12 +94,18 @@ mod tests {
     use crate::Gpu;
 
     fn machine(memory: u64, gpu: Option<Option<u64>>) -> Hardware {
-        let gpu = gpu.map(|memory| Gpu { name: String::new(), is_nvidia: true, memory: memory.map(|free| free * GB) });
+        let gpu = gpu.map(|memory| Gpu {
+            name: String::new(),
+            is_nvidia: true,
+            memory: memory.map(|free| free * GB),
+        });
         Hardware { memory: memory * GB, gpu }
     }
 
     fn best(hardware: Hardware) -> Option<(&'static str, u32)> {
-        rank(&hardware, None).first().map(|model| (model.name.as_str(), Room::of(&hardware).window_for_model(model).unwrap()))
+        rank(&hardware, None).first().map(|model| {
+            (model.name.as_str(), Room::of(&hardware).window_for_model(model).unwrap())
+        })
     }
 
     #[test]
@@ -114,8 +133,12 @@ mod tests {
             let room = Room::of(&hardware);
             for model in rank(&hardware, None) {
                 let window = room.window_for_model(model).unwrap();
-                let bytes = model.download_bytes() + model.needs().cache_per_token * u64::from(window);
-                assert!(window >= BEARABLE_WINDOW && bytes < hardware.memory + gpu.flatten().unwrap_or(0) * GB);
+                let bytes =
+                    model.download_bytes() + model.needs().cache_per_token * u64::from(window);
+                assert!(
+                    window >= BEARABLE_WINDOW
+                        && bytes < hardware.memory + gpu.flatten().unwrap_or(0) * GB
+                );
             }
         }
     }

@@ -35,7 +35,9 @@ pub(crate) fn read_header(source: impl Read) -> io::Result<Header> {
     for _ in 0..number(&mut source, 8)? {
         let key = text(&mut source)?;
         // The vocabulary comes after the model's shape, and is nearly all of the header.
-        if key.starts_with("tokenizer.") && facts.keys().any(|key: &String| key.ends_with(".block_count")) {
+        if key.starts_with("tokenizer.")
+            && facts.keys().any(|key: &String| key.ends_with(".block_count"))
+        {
             break;
         }
         let kind = number(&mut source, 4)? as u32;
@@ -51,15 +53,28 @@ pub(crate) fn read_header(source: impl Read) -> io::Result<Header> {
     let largest = |name: &str| numbers(name)?.iter().copied().max();
     let layers = largest("block_count").unwrap_or(0);
     // In a hybrid model only some layers attend, and only those keep a cache.
-    let heads = match numbers("attention.head_count_kv").or(numbers("attention.head_count")).unwrap_or(&[0]) {
-        [heads] => heads.saturating_mul(layers / largest("full_attention_interval").unwrap_or(1).max(1)),
+    let heads = match numbers("attention.head_count_kv")
+        .or(numbers("attention.head_count"))
+        .unwrap_or(&[0])
+    {
+        [heads] => {
+            heads.saturating_mul(layers / largest("full_attention_interval").unwrap_or(1).max(1))
+        }
         by_layer => by_layer.iter().fold(0, |sum: u64, &heads| sum.saturating_add(heads)),
     };
-    let head_size = largest("embedding_length").unwrap_or(0) / largest("attention.head_count").unwrap_or(1).max(1);
+    let head_size = largest("embedding_length").unwrap_or(0)
+        / largest("attention.head_count").unwrap_or(1).max(1);
     let width = |name| largest(name).unwrap_or(head_size);
     Ok(Header {
-        longest_window: largest("context_length").and_then(|length| length.try_into().ok()).filter(|&length| length > 0).unwrap_or(u32::MAX),
-        cache_per_token: heads.saturating_mul(width("attention.key_length").saturating_add(width("attention.value_length"))).saturating_mul(2),
+        longest_window: largest("context_length")
+            .and_then(|length| length.try_into().ok())
+            .filter(|&length| length > 0)
+            .unwrap_or(u32::MAX),
+        cache_per_token: heads
+            .saturating_mul(
+                width("attention.key_length").saturating_add(width("attention.value_length")),
+            )
+            .saturating_mul(2),
         architecture: architecture.clone(),
     })
 }
@@ -71,7 +86,11 @@ fn value(source: &mut impl Read, kind: u32) -> io::Result<Value> {
             let (kind, count) = (number(source, 4)? as u32, number(source, 8)?);
             let mut numbers = Vec::new();
             for position in 0..count {
-                let item = if kind == TEXT { text(source).map(|_| 0)? } else { number(source, width(kind)?)? };
+                let item = if kind == TEXT {
+                    text(source).map(|_| 0)?
+                } else {
+                    number(source, width(kind)?)?
+                };
                 numbers.extend((position < LONGEST_KEPT_LIST).then_some(item));
             }
             Ok(Value::Numbers(numbers))
@@ -121,12 +140,20 @@ mod tests {
 
     fn header(facts: &[(&str, &[u32])]) -> Vec<u8> {
         let text = |text: &str| [&(text.len() as u64).to_le_bytes(), text.as_bytes()].concat();
-        let mut file = [&b"GGUF\x03\0\0\0"[..], &[0; 8], &(facts.len() as u64 + 1).to_le_bytes()].concat();
+        let mut file =
+            [&b"GGUF\x03\0\0\0"[..], &[0; 8], &(facts.len() as u64 + 1).to_le_bytes()].concat();
         file.extend([text("general.architecture"), TEXT.to_le_bytes().into(), text("m")].concat());
         for (name, numbers) in facts {
             file.extend(text(&format!("m.{name}")));
             if numbers.len() > 1 {
-                file.extend([&LIST.to_le_bytes()[..], &4u32.to_le_bytes(), &(numbers.len() as u64).to_le_bytes()].concat());
+                file.extend(
+                    [
+                        &LIST.to_le_bytes()[..],
+                        &4u32.to_le_bytes(),
+                        &(numbers.len() as u64).to_le_bytes(),
+                    ]
+                    .concat(),
+                );
             } else {
                 file.extend(4u32.to_le_bytes());
             }
@@ -147,9 +174,16 @@ mod tests {
     #[test]
     fn only_attending_layers_count_towards_the_cache() {
         let read = |facts| read_header(&header(facts)[..]).unwrap();
-        assert_eq!(read(HYBRID), Header { architecture: "m".into(), longest_window: 262_144, cache_per_token: 64 << 10 });
-        let by_layer: &[(&str, &[u32])] =
-            &[("block_count", &[3]), ("embedding_length", &[512]), ("attention.head_count", &[8]), ("attention.head_count_kv", &[0, 2, 0])];
+        assert_eq!(
+            read(HYBRID),
+            Header { architecture: "m".into(), longest_window: 262_144, cache_per_token: 64 << 10 }
+        );
+        let by_layer: &[(&str, &[u32])] = &[
+            ("block_count", &[3]),
+            ("embedding_length", &[512]),
+            ("attention.head_count", &[8]),
+            ("attention.head_count_kv", &[0, 2, 0]),
+        ];
         assert_eq!(read(by_layer).cache_per_token, 2 * 2 * 64 * 2);
     }
 

@@ -29,7 +29,8 @@ impl Hardware {
     pub fn detect() -> Result<Self> {
         let mut system = System::new().context("Cannot find out how much memory is free")?;
         system.refresh_memory();
-        let in_container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
+        let in_container =
+            system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
         let memory = system.available_memory().min(in_container.unwrap_or(u64::MAX));
         Ok(Self { memory, gpu: nvidia().or_else(|| amd(Path::new("/sys/class/drm"))) })
     }
@@ -42,24 +43,43 @@ impl Hardware {
 fn nvidia() -> Option<Gpu> {
     // Not through PATH, which may lead into a folder that tools can write to.
     let program = which::which_in_global("nvidia-smi", Some("/usr/bin:/usr/local/bin:/usr/lib/wsl/lib:/usr/local/nvidia/bin:/run/current-system/sw/bin")).ok()?.next()?;
-    let output = Command::new(program).args(["--query-gpu=name,memory.free", "--format=csv,noheader,nounits"]).output().ok()?;
+    let output = Command::new(program)
+        .args(["--query-gpu=name,memory.free", "--format=csv,noheader,nounits"])
+        .output()
+        .ok()?;
     output.status.success().then(|| parse_nvidia(&String::from_utf8_lossy(&output.stdout)))?
 }
 
 fn parse_nvidia(listing: &str) -> Option<Gpu> {
     let cards: Vec<_> = listing.lines().filter_map(|line| line.rsplit_once(',')).collect();
-    let memory = cards.iter().map(|(_, free)| free.trim().parse::<u64>().ok().map(|mebibytes| mebibytes * MIB)).sum();
+    let memory = cards
+        .iter()
+        .map(|(_, free)| free.trim().parse::<u64>().ok().map(|mebibytes| mebibytes * MIB))
+        .sum();
     let name = cards.iter().map(|(name, _)| name.trim()).collect::<Vec<_>>().join(" + ");
     (!cards.is_empty()).then_some(Gpu { name, is_nvidia: true, memory })
 }
 
 fn amd(cards: &Path) -> Option<Gpu> {
     let free = fs::read_dir(cards).ok()?.filter_map(|card| {
-        let card = card.ok().filter(|card| card.file_name().to_string_lossy().starts_with("card"))?;
-        let read = |name| fs::read_to_string(card.path().join("device").join(name)).ok()?.trim().parse::<u64>().ok();
-        read("mem_info_vram_total").filter(|&total| total >= SMALLEST_CARD)?.checked_sub(read("mem_info_vram_used")?)
+        let card =
+            card.ok().filter(|card| card.file_name().to_string_lossy().starts_with("card"))?;
+        let read = |name| {
+            fs::read_to_string(card.path().join("device").join(name))
+                .ok()?
+                .trim()
+                .parse::<u64>()
+                .ok()
+        };
+        read("mem_info_vram_total")
+            .filter(|&total| total >= SMALLEST_CARD)?
+            .checked_sub(read("mem_info_vram_used")?)
     });
-    free.reduce(|sum, more| sum + more).map(|free| Gpu { name: "AMD GPU".to_owned(), is_nvidia: false, memory: Some(free) })
+    free.reduce(|sum, more| sum + more).map(|free| Gpu {
+        name: "AMD GPU".to_owned(),
+        is_nvidia: false,
+        memory: Some(free),
+    })
 }
 
 #[cfg(test)]
@@ -68,15 +88,23 @@ mod tests {
 
     #[test]
     fn cards_add_up_and_a_spark_shares_memory() {
-        assert_eq!(parse_nvidia("NVIDIA RTX 4090, 20000\nNVIDIA RTX 3090, 4000\n").unwrap().memory, Some(24000 * MIB));
-        assert_eq!(parse_nvidia("NVIDIA GB10, [N/A]\n"), Some(Gpu { name: "NVIDIA GB10".into(), is_nvidia: true, memory: None }));
+        assert_eq!(
+            parse_nvidia("NVIDIA RTX 4090, 20000\nNVIDIA RTX 3090, 4000\n").unwrap().memory,
+            Some(24000 * MIB)
+        );
+        assert_eq!(
+            parse_nvidia("NVIDIA GB10, [N/A]\n"),
+            Some(Gpu { name: "NVIDIA GB10".into(), is_nvidia: true, memory: None })
+        );
         assert_eq!(parse_nvidia(""), None);
     }
 
     #[test]
     fn an_integrated_amd_gpu_does_not_count() {
         let cards = tempfile::tempdir().unwrap();
-        for (card, total) in [("card0", 512 * MIB), ("card1", 16000 * MIB), ("renderD128", 16000 * MIB)] {
+        for (card, total) in
+            [("card0", 512 * MIB), ("card1", 16000 * MIB), ("renderD128", 16000 * MIB)]
+        {
             let device = cards.path().join(card).join("device");
             fs::create_dir_all(&device).unwrap();
             fs::write(device.join("mem_info_vram_total"), format!("{total}\n")).unwrap();

@@ -75,7 +75,10 @@ impl Runtime {
     /// One run at a time installs or starts anything.
     fn wait_for_turn(&self) -> Result<File> {
         fs::create_dir_all(&self.folder).context("Cannot create Alcove's folder")?;
-        self.lock(&self.folder.join("install.lock"), "Waiting for another run that is setting up a model.")
+        self.lock(
+            &self.folder.join("install.lock"),
+            "Waiting for another run that is setting up a model.",
+        )
     }
 
     fn lock(&self, path: &Path, waiting: &str) -> Result<File> {
@@ -102,4 +105,9 @@ impl Runtime {
 /// A size as people read it.
 pub fn size(bytes: u64) -> impl std::fmt::Display {
     bytesize::ByteSize(bytes).display().si()
+}
+
+/// Whether `name` can only mean a model for Alcove's own engine.
+pub fn is_local_model(name: &str) -> bool {
+    matches!(Source::parse(name), Ok(Source::Catalogue(_) | Source::Local(_)))
 }

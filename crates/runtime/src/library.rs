@@ -27,7 +27,13 @@ pub struct Installed {
 
 impl Installed {
     pub(crate) fn new(source: &Source, parts: Vec<PathBuf>, projector: Option<PathBuf>) -> Self {
-        Self { version: VERSION, name: source.name(), made_from: source.version(), parts, projector }
+        Self {
+            version: VERSION,
+            name: source.name(),
+            made_from: source.version(),
+            parts,
+            projector,
+        }
     }
 
     fn files(&self) -> impl Iterator<Item = &PathBuf> {
@@ -65,11 +71,18 @@ impl Runtime {
         let name = Source::parse(name).map_or_else(|_| name.to_owned(), |source| source.name());
         let folder = self.model_folder(&name);
         if !folder.exists() {
-            return Err(Problem::new(format!("{name} is not installed")).hint("`alcove models` lists what is."));
+            return Err(Problem::new(format!("{name} is not installed"))
+                .hint("`alcove models` lists what is."));
         }
-        let elsewhere = read(&folder).iter().flat_map(Installed::files).filter(|file| !file.starts_with(&folder)).cloned().collect();
+        let elsewhere = read(&folder)
+            .iter()
+            .flat_map(Installed::files)
+            .filter(|file| !file.starts_with(&folder))
+            .cloned()
+            .collect();
         self.stop_idle_engines()?;
-        fs::remove_dir_all(&folder).with_context(|| format!("Cannot remove {}", folder.display()))?;
+        fs::remove_dir_all(&folder)
+            .with_context(|| format!("Cannot remove {}", folder.display()))?;
         Ok(elsewhere)
     }
 
@@ -84,6 +97,8 @@ impl Runtime {
     pub(crate) fn remember(&self, model: &Installed) -> Result<()> {
         let folder = self.model_folder(&model.name);
         let record = serde_json::to_vec_pretty(model).context("Cannot record the model")?;
-        fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(RECORD), record)).context("Cannot record the model")
+        fs::create_dir_all(&folder)
+            .and_then(|()| fs::write(folder.join(RECORD), record))
+            .context("Cannot record the model")
     }
 }

@@ -30,9 +30,14 @@ struct Planner<'a> {
     finder: Finder<'a>,
 }
 
-pub(crate) fn make_ready(runtime: &Runtime, source: Option<Source>, window: Option<u32>) -> Result<Ready> {
+pub(crate) fn make_ready(
+    runtime: &Runtime,
+    source: Option<Source>,
+    window: Option<u32>,
+) -> Result<Ready> {
     let hardware = Hardware::detect()?;
-    let mut planner = Planner { runtime, finder: Finder::new(runtime, hardware.gpu.clone()), hardware, window };
+    let mut planner =
+        Planner { runtime, finder: Finder::new(runtime, hardware.gpu.clone()), hardware, window };
     loop {
         let chosen = source.clone().map_or_else(|| planner.choose(), Ok)?;
         // `None` means that the new engine cannot use the GPU after all, so another model may suit better.
@@ -60,7 +65,10 @@ impl Planner<'_> {
             }
         }
         let cause = if ranked.is_empty() {
-            format!("No model in the catalogue fits the {} of memory that is free", size(Room::of(&self.hardware).in_all))
+            format!(
+                "No model in the catalogue fits the {} of memory that is free",
+                size(Room::of(&self.hardware).in_all)
+            )
         } else {
             "No engine is to be had that can load a model from the catalogue".to_owned()
         };
@@ -80,7 +88,8 @@ impl Planner<'_> {
         let mut space = acquisition.disk_needs();
         space.push((runtime.folder.clone(), found.disk_bytes()));
         check_disks(&space)?;
-        let mut downloader = if offer.0.is_empty() { None } else { Some(runtime.gate.download(&offer)?) };
+        let mut downloader =
+            if offer.0.is_empty() { None } else { Some(runtime.gate.download(&offer)?) };
 
         // The model comes last: it is the largest, and no use unless the rest can load it.
         acquisition.install_converter(downloader.as_ref())?;
@@ -93,20 +102,37 @@ impl Planner<'_> {
             if acquisition.architecture().is_none_or(|architecture| engine.knows(architecture)) {
                 break engine;
             }
-            runtime.say(format!("llama.cpp b{} cannot load {name}, so Alcove looks for a newer build.", engine.build));
+            runtime.say(format!(
+                "llama.cpp b{} cannot load {name}, so Alcove looks for a newer build.",
+                engine.build
+            ));
             found = self.engine_for(&name, engine.build + 1, acquisition.architecture())?;
             downloader = self.agree_to(found.download(), downloader)?;
         };
         let (model, needs) = acquisition.finish(downloader.as_ref())?;
         let window = self.window_for(&name, &needs, engine.uses_gpu)?;
-        Ok(Some(Ready { model, engine, window, prompt_cache: Room::of(&self.hardware).reserve / 2 }))
+        Ok(Some(Ready {
+            model,
+            engine,
+            window,
+            prompt_cache: Room::of(&self.hardware).reserve / 2,
+        }))
     }
 
-    fn agree_to(&self, more: Option<(String, u64)>, agreed: Option<Downloader>) -> Result<Option<Downloader>> {
+    fn agree_to(
+        &self,
+        more: Option<(String, u64)>,
+        agreed: Option<Downloader>,
+    ) -> Result<Option<Downloader>> {
         more.map_or(Ok(agreed), |item| self.runtime.gate.download(&Offer(vec![item])).map(Some))
     }
 
-    fn engine_for(&mut self, name: &str, minimum: u32, architecture: Option<&str>) -> Result<Found> {
+    fn engine_for(
+        &mut self,
+        name: &str,
+        minimum: u32,
+        architecture: Option<&str>,
+    ) -> Result<Found> {
         let found = self.finder.find(minimum, architecture)?.ok_or_else(|| {
             let needs = architecture.map(|architecture| format!(" and knows the architecture `{architecture}`")).unwrap_or_default();
             let build = minimum.max(Engine::OLDEST_BUILD);
@@ -123,7 +149,11 @@ impl Planner<'_> {
         }
         let room = Room::of(&self.usable(uses_gpu));
         room.window_for(needs).ok_or_else(|| {
-            Problem::new(format!("{name} needs about {} of memory, and {} is free. --context 4096 tries it anyway", size(needs.bytes(4096)), size(room.in_all)))
+            Problem::new(format!(
+                "{name} needs about {} of memory, and {} is free. --context 4096 tries it anyway",
+                size(needs.bytes(4096)),
+                size(room.in_all)
+            ))
         })
     }
 
@@ -132,17 +162,32 @@ impl Planner<'_> {
     }
 
     fn alternatives(&self, failed: &Source) -> String {
-        let others = rank(&self.hardware, self.window).into_iter().filter(|model| model.name != failed.name());
-        let commands: String = others.map(|model| format!("  alcove setup --default --model {}\n", model.name)).collect();
-        format!("To use another model instead:\n{commands}  alcove setup --default --server URL\n`alcove models` says more about them.")
+        let others = rank(&self.hardware, self.window)
+            .into_iter()
+            .filter(|model| model.name != failed.name());
+        let commands: String = others
+            .map(|model| format!("  alcove setup --default --model {}\n", model.name))
+            .collect();
+        format!(
+            "To use another model instead:\n{commands}  alcove setup --default --server URL\n`alcove models` says more about them."
+        )
     }
 }
 
 /// Folders on one disk draw on the same space.
 fn check_disks(needs: &[(PathBuf, u64)]) -> Result<()> {
     use std::os::unix::fs::MetadataExt;
-    let disk = |folder: &PathBuf| folder.ancestors().find_map(|folder| folder.metadata().ok()).map(|status| status.dev());
+    let disk = |folder: &PathBuf| {
+        folder.ancestors().find_map(|folder| folder.metadata().ok()).map(|status| status.dev())
+    };
     needs.iter().try_for_each(|(folder, _)| {
-        check_space(folder, needs.iter().filter(|(other, _)| disk(other) == disk(folder)).map(|(_, bytes)| bytes).sum())
+        check_space(
+            folder,
+            needs
+                .iter()
+                .filter(|(other, _)| disk(other) == disk(folder))
+                .map(|(_, bytes)| bytes)
+                .sum(),
+        )
     })
 }

@@ -11,7 +11,10 @@ use crate::catalogue::{Catalogue, CatalogueModel};
 pub(crate) enum Source {
     Catalogue(&'static CatalogueModel),
     /// `OWNER/NAME`, or `OWNER/NAME:QUANTISATION`.
-    Hub { repository: String, quantisation: Option<String> },
+    Hub {
+        repository: String,
+        quantisation: Option<String>,
+    },
     /// A GGUF file, or a folder of GGUF or safetensors files.
     Local(PathBuf),
 }
@@ -26,13 +29,23 @@ impl Source {
             let path = std::path::absolute(text).with_context(|| format!("Cannot open {text}"))?;
             return Ok(Self::Local(path.components().collect()));
         }
-        let name = ["https://huggingface.co/", "huggingface.co/", "hf.co/"].iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(text);
-        let (repository, quantisation) = name.split_once(':').map_or((name, None), |(repository, rest)| (repository, Some(rest.to_owned())));
+        let name = ["https://huggingface.co/", "huggingface.co/", "hf.co/"]
+            .iter()
+            .find_map(|prefix| text.strip_prefix(prefix))
+            .unwrap_or(text);
+        let (repository, quantisation) = name
+            .split_once(':')
+            .map_or((name, None), |(repository, rest)| (repository, Some(rest.to_owned())));
         let repository = repository.trim_end_matches('/');
         let is_word = |word: &str| {
-            word.starts_with(|first: char| first.is_ascii_alphanumeric()) && word.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter))
+            word.starts_with(|first: char| first.is_ascii_alphanumeric())
+                && word
+                    .chars()
+                    .all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter))
         };
-        if repository.split_once('/').is_some_and(|(owner, name)| is_word(owner) && is_word(name)) && !repository.ends_with(".gguf") {
+        if repository.split_once('/').is_some_and(|(owner, name)| is_word(owner) && is_word(name))
+            && !repository.ends_with(".gguf")
+        {
             return Ok(Self::Hub { repository: repository.to_owned(), quantisation });
         }
         Err(Problem::new(format!("`{text}` is not a catalogue model, a Hugging Face repository (OWNER/NAME), or a file or folder that exists"))
@@ -44,7 +57,9 @@ impl Source {
         match self {
             Self::Catalogue(model) => model.name.clone(),
             Self::Hub { repository, quantisation: None } => repository.clone(),
-            Self::Hub { repository, quantisation: Some(quantisation) } => format!("{repository}:{quantisation}"),
+            Self::Hub { repository, quantisation: Some(quantisation) } => {
+                format!("{repository}:{quantisation}")
+            }
             Self::Local(path) => path.to_string_lossy().into_owned(),
         }
     }
@@ -52,7 +67,14 @@ impl Source {
     /// Changes when a local model's files do.
     pub(crate) fn version(&self) -> String {
         let Self::Local(path) = self else { return String::new() };
-        let mut files: Vec<_> = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).chain([path.clone()]).collect();
+        let mut files: Vec<_> = path
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .chain([path.clone()])
+            .collect();
         files.sort();
         let stamps = files.iter().filter_map(|file| {
             let status = file.metadata().ok().filter(|status| status.is_file())?;

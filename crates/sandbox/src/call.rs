@@ -49,10 +49,18 @@ impl Exit {
             Self::Code(_) => return None,
             Self::Signal(signal) => format!("killed by signal {signal}"),
             Self::Cancelled => "stopped by the user".to_owned(),
-            Self::OutOfTime(limit) => format!("stopped at the time limit of {} s", limit.as_secs_f64()),
-            Self::OutOfMemory(limit) => format!("stopped at the memory limit of {}", ByteSize(*limit)),
-            Self::TooManyProcesses(limit) => format!("stopped at the limit of {limit} processes and threads"),
-            Self::TooMuchOutput(limit) => format!("stopped at the output limit of {}", ByteSize(*limit)),
+            Self::OutOfTime(limit) => {
+                format!("stopped at the time limit of {} s", limit.as_secs_f64())
+            }
+            Self::OutOfMemory(limit) => {
+                format!("stopped at the memory limit of {}", ByteSize(*limit))
+            }
+            Self::TooManyProcesses(limit) => {
+                format!("stopped at the limit of {limit} processes and threads")
+            }
+            Self::TooMuchOutput(limit) => {
+                format!("stopped at the output limit of {}", ByteSize(*limit))
+            }
         })
     }
 }

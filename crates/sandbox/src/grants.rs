@@ -17,10 +17,19 @@ pub struct Grants {
 
 impl Grants {
     /// `state` is Alcove's own folder, free of links, which no grant may touch.
-    pub fn new(workspace: &Path, read: &[PathBuf], write: &[PathBuf], network: bool, state: &Path) -> Result<Self> {
+    pub fn new(
+        workspace: &Path,
+        read: &[PathBuf],
+        write: &[PathBuf],
+        network: bool,
+        state: &Path,
+    ) -> Result<Self> {
         if let Some(system) = SYSTEM_FOLDERS.iter().find(|system| state.starts_with(system)) {
-            return Err(Problem::new(format!("Alcove's own state, {}, lies in {system}, which tools can read", state.display()))
-                .hint("Set ALCOVE_HOME to a folder elsewhere."));
+            return Err(Problem::new(format!(
+                "Alcove's own state, {}, lies in {system}, which tools can read",
+                state.display()
+            ))
+            .hint("Set ALCOVE_HOME to a folder elsewhere."));
         }
         let workspace = checked(workspace, state)?;
         let mut writable = vec![workspace.clone()];
@@ -28,7 +37,8 @@ impl Grants {
             writable.push(checked(folder, state)?);
         }
         if let Some(file) = writable.iter().find(|path| !path.is_dir()) {
-            return Err(Problem::new(format!("{} is not a folder", file.display())).hint("Name the folder that holds it."));
+            return Err(Problem::new(format!("{} is not a folder", file.display()))
+                .hint("Name the folder that holds it."));
         }
         let readable = read.iter().map(|path| checked(path, state)).collect::<Result<_>>()?;
         // Sorting puts each folder before those inside it, which it covers.
@@ -82,12 +92,19 @@ fn checked(path: &Path, state: &Path) -> Result<PathBuf> {
             .hint("Use the folder that holds the files for this task, such as: alcove run -C ~/Documents/project \"...\""));
     }
     if state.starts_with(&path) || path.starts_with(state) {
-        return Err(Problem::new(format!("{shown} would expose Alcove's own state in {}", state.display()))
-            .hint("Use another folder, or set ALCOVE_HOME to a place apart from this one."));
+        return Err(Problem::new(format!(
+            "{shown} would expose Alcove's own state in {}",
+            state.display()
+        ))
+        .hint("Use another folder, or set ALCOVE_HOME to a place apart from this one."));
     }
-    if ["/proc", "/sys", "/etc"].iter().any(|system| path.starts_with(system)) || path == Path::new("/dev") {
-        return Err(Problem::new(format!("{shown} belongs to the system, so Alcove will not open it to tools"))
-            .hint("Copy the files that the task needs into a folder of their own."));
+    if ["/proc", "/sys", "/etc"].iter().any(|system| path.starts_with(system))
+        || path == Path::new("/dev")
+    {
+        return Err(Problem::new(format!(
+            "{shown} belongs to the system, so Alcove will not open it to tools"
+        ))
+        .hint("Copy the files that the task needs into a folder of their own."));
     }
     Ok(path)
 }

@@ -12,8 +12,10 @@ pub(crate) enum Launcher {}
 impl Launcher {
     pub(crate) fn tested(_: &Policy) -> Result<(Self, Kernel)> {
         let system = std::env::consts::OS;
-        Err(Problem::new(format!("Alcove runs no tool without its sandbox, which needs Linux. This system is {system}"))
-            .hint("Run Alcove in a Linux virtual machine."))
+        Err(Problem::new(format!(
+            "Alcove runs no tool without its sandbox, which needs Linux. This system is {system}"
+        ))
+        .hint("Run Alcove in a Linux virtual machine."))
     }
 
     pub(crate) fn run(&self, _: &Policy, _: Call<'_>) -> Result<Exit> {

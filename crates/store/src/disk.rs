@@ -13,7 +13,9 @@ pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
 /// The names in a folder, sorted. A missing folder has none.
 pub(crate) fn names(folder: &Path) -> io::Result<Vec<String>> {
     let Some(entries) = if_present(fs::read_dir(folder))? else { return Ok(Vec::new()) };
-    let mut names = entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect::<io::Result<Vec<_>>>()?;
+    let mut names = entries
+        .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
+        .collect::<io::Result<Vec<_>>>()?;
     names.sort();
     Ok(names)
 }

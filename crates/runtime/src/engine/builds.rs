@@ -20,7 +20,8 @@ pub(super) struct Build {
 
 impl Build {
     pub(super) fn of(record: &PackageRecord) -> Option<Self> {
-        let needs = |package: &str| record.depends.iter().any(|dependency| dependency.starts_with(package));
+        let needs =
+            |package: &str| record.depends.iter().any(|dependency| dependency.starts_with(package));
         // Some builds named `cpu` have Vulkan too, which their dependencies give away.
         let backend = match record.build.as_str() {
             variant if variant.starts_with("cuda") => Backend::Cuda,
@@ -28,12 +29,20 @@ impl Build {
             variant if variant.starts_with("cpu") => Backend::Cpu,
             _ => return None,
         };
-        Some(Self { number: record.version.as_str().parse().ok()?, variant: record.build.as_str().to_owned(), backend })
+        Some(Self {
+            number: record.version.as_str().parse().ok()?,
+            variant: record.build.as_str().to_owned(),
+            backend,
+        })
     }
 }
 
 /// The builds worth trying, best first: the fastest backend, then the newest.
-pub(super) fn candidates<'a>(builds: &'a [Build], gpu: Option<&Gpu>, minimum: u32) -> Vec<&'a Build> {
+pub(super) fn candidates<'a>(
+    builds: &'a [Build],
+    gpu: Option<&Gpu>,
+    minimum: u32,
+) -> Vec<&'a Build> {
     let preference = |build: &Build| match (build.backend, gpu) {
         (Backend::Cuda, Some(gpu)) if gpu.is_nvidia => Some(0),
         (Backend::Cuda, _) => None,
@@ -41,8 +50,14 @@ pub(super) fn candidates<'a>(builds: &'a [Build], gpu: Option<&Gpu>, minimum: u3
         (_, None) if build.variant.starts_with("cpu") => Some(2),
         _ => Some(3),
     };
-    let mut suited: Vec<_> = builds.iter().filter(|build| build.number >= minimum).filter_map(|build| Some((preference(build)?, build))).collect();
-    suited.sort_by(|(left, a), (right, b)| (left, b.number, &b.variant).cmp(&(right, a.number, &a.variant)));
+    let mut suited: Vec<_> = builds
+        .iter()
+        .filter(|build| build.number >= minimum)
+        .filter_map(|build| Some((preference(build)?, build)))
+        .collect();
+    suited.sort_by(|(left, a), (right, b)| {
+        (left, b.number, &b.variant).cmp(&(right, a.number, &a.variant))
+    });
     suited.into_iter().map(|(_, build)| build).collect()
 }
 
@@ -58,9 +73,15 @@ mod tests {
             (7880, "cuda130", Backend::Cuda),
             (8000, "cpu_mkl", Backend::Cpu),
         ];
-        let builds = builds.map(|(number, variant, backend)| Build { number, variant: variant.into(), backend });
+        let builds = builds.map(|(number, variant, backend)| Build {
+            number,
+            variant: variant.into(),
+            backend,
+        });
         let gpu = gpu.map(|is_nvidia| Gpu { name: String::new(), is_nvidia, memory: None });
-        candidates(&builds, gpu.as_ref(), minimum).first().map(|build| format!("{} {}", build.number, build.variant))
+        candidates(&builds, gpu.as_ref(), minimum)
+            .first()
+            .map(|build| format!("{} {}", build.number, build.variant))
     }
 
     #[test]

@@ -39,11 +39,29 @@ impl Runtime {
         let examine = |program: PathBuf| Engine::examine(&program, machine_has_gpu);
         let is_trusted = |program: &PathBuf| {
             let real = program.canonicalize().unwrap_or_default();
-            program.is_absolute() && !self.untrusted.iter().any(|folder| real.starts_with(folder) || program.starts_with(folder))
+            program.is_absolute()
+                && !self
+                    .untrusted
+                    .iter()
+                    .any(|folder| real.starts_with(folder) || program.starts_with(folder))
         };
-        let on_path = which::which_all_global(PROGRAM).into_iter().flatten().find(is_trusted).and_then(examine);
-        let prefixes = self.folder.join("engines").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut own: Vec<_> = prefixes.filter(|prefix| conda::is_complete(prefix)).filter_map(|prefix| examine(prefix.join("bin").join(PROGRAM))).collect();
+        let on_path = which::which_all_global(PROGRAM)
+            .into_iter()
+            .flatten()
+            .find(is_trusted)
+            .and_then(examine);
+        let prefixes = self
+            .folder
+            .join("engines")
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        let mut own: Vec<_> = prefixes
+            .filter(|prefix| conda::is_complete(prefix))
+            .filter_map(|prefix| examine(prefix.join("bin").join(PROGRAM)))
+            .collect();
         own.sort_by_key(|engine| std::cmp::Reverse((engine.uses_gpu, engine.build)));
         on_path.into_iter().chain(own).collect()
     }
@@ -55,10 +73,16 @@ impl<'a> Finder<'a> {
     }
 
     /// `None` if no build to be had is recent enough. Installs nothing.
-    pub(crate) fn find(&mut self, minimum: u32, architecture: Option<&str>) -> Result<Option<Found>> {
+    pub(crate) fn find(
+        &mut self,
+        minimum: u32,
+        architecture: Option<&str>,
+    ) -> Result<Option<Found>> {
         let mut minimum = minimum.max(Engine::OLDEST_BUILD);
         for engine in &self.present {
-            if engine.build >= minimum && architecture.is_none_or(|architecture| engine.knows(architecture)) {
+            if engine.build >= minimum
+                && architecture.is_none_or(|architecture| engine.knows(architecture))
+            {
                 return Ok(Some(Found::Present(engine.clone())));
             }
         }
@@ -68,7 +92,11 @@ impl<'a> Finder<'a> {
             Some(opened) => opened,
             unopened => {
                 let forge = Forge::open(self.runtime, PACKAGE)?;
-                let builds = forge.builds(PACKAGE)?.iter().filter_map(|record| Build::of(&record.package_record)).collect();
+                let builds = forge
+                    .builds(PACKAGE)?
+                    .iter()
+                    .filter_map(|record| Build::of(&record.package_record))
+                    .collect();
                 unopened.insert((forge, builds))
             }
         };
@@ -76,33 +104,51 @@ impl<'a> Finder<'a> {
         let mut kinds = HashSet::new();
         for build in builds::candidates(builds, self.gpu.as_ref(), minimum) {
             if kinds.insert(build.variant.split('_').next())
-                && let Ok(environment) = forge.solve(&[format!("{PACKAGE} =={} {}", build.number, build.variant)])?
+                && let Ok(environment) =
+                    forge.solve(&[format!("{PACKAGE} =={} {}", build.number, build.variant)])?
             {
                 let compromise = match (&self.gpu, build.backend) {
-                    (Some(gpu), Backend::Vulkan) if gpu.is_nvidia => Some("takes the Vulkan build, which is slower"),
+                    (Some(gpu), Backend::Vulkan) if gpu.is_nvidia => {
+                        Some("takes the Vulkan build, which is slower")
+                    }
                     (Some(_), Backend::Cpu) => Some("takes the build for the processor alone"),
                     _ => None,
                 };
                 let compromise = compromise.map(|what| format!("conda-forge has no llama.cpp b{minimum} or later that is made for this GPU and its driver, so Alcove {what}."));
                 let uses_gpu = self.gpu.is_some() && build.backend != Backend::Cpu;
-                return Ok(Some(Found::Available(Box::new(Package { build: build.clone(), environment, uses_gpu, compromise }))));
+                return Ok(Some(Found::Available(Box::new(Package {
+                    build: build.clone(),
+                    environment,
+                    uses_gpu,
+                    compromise,
+                }))));
             }
         }
         Ok(None)
     }
 
-    pub(crate) fn install(&mut self, found: Found, downloader: Option<&Downloader>) -> Result<Engine> {
+    pub(crate) fn install(
+        &mut self,
+        found: Found,
+        downloader: Option<&Downloader>,
+    ) -> Result<Engine> {
         let package = match found {
             Found::Present(engine) => return Ok(engine),
             Found::Available(package) => package,
         };
-        let downloader = downloader.ok_or_else(|| Problem::new("The engine's download was not agreed to"))?;
+        let downloader =
+            downloader.ok_or_else(|| Problem::new("The engine's download was not agreed to"))?;
         let name = package.name();
-        let prefix = self.runtime.folder.join("engines").join(format!("{}-{}", package.build.number, package.build.variant));
+        let prefix = self
+            .runtime
+            .folder
+            .join("engines")
+            .join(format!("{}-{}", package.build.number, package.build.variant));
         package.environment.install(self.runtime, downloader, &name, &prefix)?;
         let program = prefix.join("bin").join(PROGRAM);
         let engine = Engine::examine(&program, self.gpu.is_some()).ok_or_else(|| {
-            Problem::new(format!("{name} was installed, but does not run")).hint(format!("`{} --version` may say why.", program.display()))
+            Problem::new(format!("{name} was installed, but does not run"))
+                .hint(format!("`{} --version` may say why.", program.display()))
         })?;
         if package.uses_gpu && !engine.uses_gpu {
             self.runtime.say(format!("{name} does not see the GPU, so the model will run on the processor. Check the GPU's driver."));

@@ -8,7 +8,10 @@ use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use alcove_gate::{Gate, Link};
-use alcove_protocol::{Cancel, Completion, Context, Delta, Event, EventSink, Model, ModelError, ModelInfo, Problem, Request, Result};
+use alcove_protocol::{
+    Cancel, Completion, Context, Delta, Event, EventSink, Model, ModelError, ModelInfo, Problem,
+    Request, Result,
+};
 
 use super::crash::Crash;
 use super::supervisor::{ALIVE, EXIT, HELPER, LOG, SOCKET, SPEC, Spec, USERS};
@@ -38,7 +41,10 @@ pub struct Running {
 
 impl Runtime {
     pub fn running_engines(&self) -> Vec<Running> {
-        let specs = self.engine_folders().filter(|folder| is_alive(folder)).filter_map(|folder| Spec::read(&folder).ok());
+        let specs = self
+            .engine_folders()
+            .filter(|folder| is_alive(folder))
+            .filter_map(|folder| Spec::read(&folder).ok());
         specs.map(|spec| Running { model: spec.model, window: spec.window }).collect()
     }
 
@@ -47,7 +53,10 @@ impl Runtime {
         for folder in self.engine_folders() {
             let Ok(users) = File::open(folder.join(USERS)) else { continue };
             // The supervisor takes this lock for a moment at each of its looks.
-            let idle = (0..3).any(|attempt| (attempt == 0 || self.gate.cancel.sleep(Duration::from_millis(5)).is_ok()) && users.try_lock().is_ok());
+            let idle = (0..3).any(|attempt| {
+                (attempt == 0 || self.gate.cancel.sleep(Duration::from_millis(5)).is_ok())
+                    && users.try_lock().is_ok()
+            });
             if idle {
                 let _ = fs::remove_file(folder.join(SPEC));
                 while is_alive(&folder) {
@@ -60,14 +69,29 @@ impl Runtime {
     }
 
     /// With no `source`, any model from the catalogue will do.
-    pub(crate) fn join_warm_engine(&self, source: Option<&Source>, window: Option<u32>) -> Result<Option<Lease>> {
+    pub(crate) fn join_warm_engine(
+        &self,
+        source: Option<&Source>,
+        window: Option<u32>,
+    ) -> Result<Option<Lease>> {
         let suits = |spec: &Spec| {
-            let is_model = source.map_or_else(|| Catalogue::built_in().find(&spec.model).is_some(), |source| spec.model == source.name() && spec.made_from == source.version());
-            is_model && window.map_or(spec.asked_for.is_none(), |window| window <= spec.window || spec.asked_for == Some(window))
+            let is_model = source.map_or_else(
+                || Catalogue::built_in().find(&spec.model).is_some(),
+                |source| spec.model == source.name() && spec.made_from == source.version(),
+            );
+            is_model
+                && window.map_or(spec.asked_for.is_none(), |window| {
+                    window <= spec.window || spec.asked_for == Some(window)
+                })
         };
-        let mut folders = self.engine_folders().filter(|folder| Spec::read(folder).is_ok_and(|spec| suits(&spec)));
+        let mut folders = self
+            .engine_folders()
+            .filter(|folder| Spec::read(folder).is_ok_and(|spec| suits(&spec)));
         // One that has crashed and is still in use is about to be restarted, so it is joined too.
-        Ok(folders.find_map(|folder| (is_alive(&folder) || is_locked(&folder.join(USERS))).then(|| self.lease(folder).ok())?))
+        Ok(folders.find_map(|folder| {
+            (is_alive(&folder) || is_locked(&folder.join(USERS)))
+                .then(|| self.lease(folder).ok())?
+        }))
     }
 
     pub(crate) fn new_engine(&self, ready: &Ready, asked_for: Option<u32>) -> Result<Lease> {
@@ -82,7 +106,8 @@ impl Runtime {
         };
         let create = || {
             fs::create_dir_all(self.folder.join("running"))?;
-            let folder = tempfile::TempDir::with_prefix_in("engine-", self.folder.join("running"))?.keep();
+            let folder =
+                tempfile::TempDir::with_prefix_in("engine-", self.folder.join("running"))?.keep();
             File::create(folder.join(ALIVE))?;
             let users = File::create(folder.join(USERS))?;
             users.lock_shared()?;
@@ -98,12 +123,28 @@ impl Runtime {
         users.set_modified(SystemTime::now())?;
         // Read under the lock: an engine that was stopped meanwhile has none.
         let spec = Spec::read(&path)?;
-        let (supervisor, gate, events) = (self.program.clone(), self.gate.clone(), self.events.clone());
-        Ok(Lease { folder: File::open(&path)?, path, _users: users, spec, supervisor, gate, events, restarts: 0 })
+        let (supervisor, gate, events) =
+            (self.program.clone(), self.gate.clone(), self.events.clone());
+        Ok(Lease {
+            folder: File::open(&path)?,
+            path,
+            _users: users,
+            spec,
+            supervisor,
+            gate,
+            events,
+            restarts: 0,
+        })
     }
 
     fn engine_folders(&self) -> impl Iterator<Item = PathBuf> {
-        self.folder.join("running").read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+        self.folder
+            .join("running")
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
     }
 }
 
@@ -123,8 +164,17 @@ fn arguments(ready: &Ready) -> Vec<String> {
         ("--ctx-checkpoints", "8".to_owned()),
     ];
     pairs.extend(model.projector.as_ref().map(|projector| ("--mmproj", text(projector))));
-    let switches = ["--jinja", "--offline", "--no-slots", if help.contains("--no-webui") { "--no-webui" } else { "--no-ui" }];
-    pairs.into_iter().flat_map(|(flag, value)| [flag.to_owned(), value]).chain(switches.map(str::to_owned)).collect()
+    let switches = [
+        "--jinja",
+        "--offline",
+        "--no-slots",
+        if help.contains("--no-webui") { "--no-webui" } else { "--no-ui" },
+    ];
+    pairs
+        .into_iter()
+        .flat_map(|(flag, value)| [flag.to_owned(), value])
+        .chain(switches.map(str::to_owned))
+        .collect()
 }
 
 fn is_alive(folder: &Path) -> bool {
@@ -159,7 +209,10 @@ impl Lease {
                         return Err(crash.problem);
                     }
                     self.restarts += 1;
-                    (self.events)(Event::notice(format!("{}. Restarting it.", crash.problem.cause)));
+                    (self.events)(Event::notice(format!(
+                        "{}. Restarting it.",
+                        crash.problem.cause
+                    )));
                 } else {
                     (self.events)(Event::notice(format!("Loading {}.", self.spec.model)));
                 }
@@ -177,7 +230,13 @@ impl Lease {
         }
         let log = File::create(self.path.join(LOG))?;
         let mut command = Command::new(&self.supervisor);
-        command.arg(HELPER).arg(&self.path).current_dir("/").stdin(alive).stdout(log.try_clone()?).stderr(log);
+        command
+            .arg(HELPER)
+            .arg(&self.path)
+            .current_dir("/")
+            .stdin(alive)
+            .stdout(log.try_clone()?)
+            .stderr(log);
         let mut supervisor = command.spawn()?;
         std::thread::spawn(move || supervisor.wait());
         Ok(())
@@ -195,11 +254,18 @@ impl<M: Model> Model for Supervised<M> {
         self.model.info()
     }
 
-    fn complete(&mut self, request: &Request<'_>, on_delta: &mut dyn FnMut(Delta<'_>), cancel: &Cancel) -> Result<Completion, ModelError> {
+    fn complete(
+        &mut self,
+        request: &Request<'_>,
+        on_delta: &mut dyn FnMut(Delta<'_>),
+        cancel: &Cancel,
+    ) -> Result<Completion, ModelError> {
         let result = self.model.complete(request, on_delta, cancel);
         if let Err(ModelError::Transient(problem)) = result {
             self.lease.wait_until_ready()?;
-            return Err(ModelError::Transient(Problem::new(problem.cause).hint("`alcove models stop` stops the engine, and the next run starts it afresh.")));
+            return Err(ModelError::Transient(Problem::new(problem.cause).hint(
+                "`alcove models stop` stops the engine, and the next run starts it afresh.",
+            )));
         }
         result
     }

@@ -29,19 +29,31 @@ impl Engine {
         let program = program.canonicalize().ok()?;
         let reported = parse_version(&ask(&program, "--version")?);
         let build = packaged_build(&program).or(reported)?;
-        let uses_gpu = machine_has_gpu && ask(&program, "--list-devices").is_some_and(|devices| lists_gpu(&devices));
+        let uses_gpu = machine_has_gpu
+            && ask(&program, "--list-devices").is_some_and(|devices| lists_gpu(&devices));
         Some(Self { program, build, uses_gpu })
     }
 
     /// Whether this build can load an architecture. It has no way to be asked, but the names of
     /// those that it can are in its library.
     pub(crate) fn knows(&self, architecture: &str) -> bool {
-        let folders = self.program.ancestors().skip(1).take(2).flat_map(|folder| ["", "lib", "lib64"].map(|part| folder.join(part)));
-        let libraries = folders.flat_map(|folder| ["libllama.so", "libllama.so.0"].map(|name| folder.join(name)));
-        let holds = |bytes: &[u8], name: &str| memchr::memmem::find(bytes, format!("{name}\0").as_bytes()).is_some();
-        let mut files = libraries.chain([self.program.clone()]).filter_map(|file| std::fs::read(file).ok());
+        let folders = self
+            .program
+            .ancestors()
+            .skip(1)
+            .take(2)
+            .flat_map(|folder| ["", "lib", "lib64"].map(|part| folder.join(part)));
+        let libraries = folders
+            .flat_map(|folder| ["libllama.so", "libllama.so.0"].map(|name| folder.join(name)));
+        let holds = |bytes: &[u8], name: &str| {
+            memchr::memmem::find(bytes, format!("{name}\0").as_bytes()).is_some()
+        };
+        let mut files =
+            libraries.chain([self.program.clone()]).filter_map(|file| std::fs::read(file).ok());
         // Where the list is not to be found, loading will tell.
-        files.find(|bytes| holds(bytes, "starcoder2")).is_none_or(|bytes| holds(&bytes, architecture))
+        files
+            .find(|bytes| holds(bytes, "starcoder2"))
+            .is_none_or(|bytes| holds(&bytes, architecture))
     }
 
     fn help(&self) -> String {
@@ -52,7 +64,9 @@ impl Engine {
 /// The engine takes settings from `LLAMA_*` variables, which could open it to the network.
 fn command(program: &Path) -> Command {
     let mut command = Command::new(program);
-    for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"LLAMA_")) {
+    for (name, _) in
+        std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"LLAMA_"))
+    {
         command.env_remove(name);
     }
     command.stdin(Stdio::null());
@@ -60,25 +74,43 @@ fn command(program: &Path) -> Command {
 }
 
 fn ask(program: &Path, flag: &str) -> Option<String> {
-    let output = command(program).arg(flag).current_dir("/").output().ok().filter(|output| output.status.success())?;
+    let output = command(program)
+        .arg(flag)
+        .current_dir("/")
+        .output()
+        .ok()
+        .filter(|output| output.status.success())?;
     Some(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
 }
 
 /// conda-forge's builds all call themselves version 1, but their package knows better.
 fn packaged_build(program: &Path) -> Option<u32> {
     let mut records = program.parent()?.parent()?.join("conda-meta").read_dir().ok()?.flatten();
-    records.find_map(|record| record.file_name().to_str()?.strip_prefix("llama.cpp-")?.split('-').next()?.parse().ok())
+    records.find_map(|record| {
+        record.file_name().to_str()?.strip_prefix("llama.cpp-")?.split('-').next()?.parse().ok()
+    })
 }
 
 fn parse_version(output: &str) -> Option<u32> {
     let version = output.lines().find_map(|line| line.strip_prefix("version:"))?;
     let build = version.split_once("build ").map_or(version, |(_, build)| build);
-    build.trim_start_matches([' ', 'b']).split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
+    build
+        .trim_start_matches([' ', 'b'])
+        .split(|letter: char| !letter.is_ascii_digit())
+        .next()?
+        .parse()
+        .ok()
 }
 
 fn lists_gpu(devices: &str) -> bool {
-    let mut lines = devices.lines().skip_while(|line| !line.starts_with("Available devices")).map(str::trim_start);
-    lines.any(|line| ["CUDA", "Vulkan", "ROCm", "SYCL"].iter().any(|kind| line.starts_with(kind)) && line.contains("MiB free"))
+    let mut lines = devices
+        .lines()
+        .skip_while(|line| !line.starts_with("Available devices"))
+        .map(str::trim_start);
+    lines.any(|line| {
+        ["CUDA", "Vulkan", "ROCm", "SYCL"].iter().any(|kind| line.starts_with(kind))
+            && line.contains("MiB free")
+    })
 }
 
 #[cfg(test)]
@@ -87,7 +119,10 @@ mod tests {
 
     #[test]
     fn the_build_is_read_from_either_form_of_version() {
-        assert_eq!(parse_version("ggml_cuda_init: found 1\nversion: 9222 (3c585b3)\nbuilt with GNU"), Some(9222));
+        assert_eq!(
+            parse_version("ggml_cuda_init: found 1\nversion: 9222 (3c585b3)\nbuilt with GNU"),
+            Some(9222)
+        );
         assert_eq!(parse_version("version: 0.2.1 (build 10448, commit abc)"), Some(10448));
         assert_eq!(parse_version("usage"), None);
     }
@@ -95,6 +130,8 @@ mod tests {
     #[test]
     fn blas_is_no_gpu() {
         assert!(!lists_gpu("Available devices:\n  BLAS: MKL (0 MiB, 0 MiB free)\n"));
-        assert!(lists_gpu("Available devices:\n  CUDA0: NVIDIA GB10 (122000 MiB, 115000 MiB free)\n"));
+        assert!(lists_gpu(
+            "Available devices:\n  CUDA0: NVIDIA GB10 (122000 MiB, 115000 MiB free)\n"
+        ));
     }
 }

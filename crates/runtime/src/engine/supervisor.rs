@@ -71,7 +71,11 @@ fn supervise(folder: &Path) -> io::Result<()> {
     #[allow(unsafe_code, reason = "there is no safe way to set a child's death signal")]
     // SAFETY: the closure makes one system call and allocates nothing.
     unsafe {
-        command.pre_exec(|| Ok(rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?));
+        command.pre_exec(|| {
+            Ok(rustix::process::set_parent_process_death_signal(Some(
+                rustix::process::Signal::KILL,
+            ))?)
+        });
     }
     let mut server = command.spawn()?;
     while folder.join(SPEC).exists() {

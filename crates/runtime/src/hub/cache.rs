@@ -31,7 +31,8 @@ impl Cache {
     /// Makes the folders that a download needs, and returns the file to lock during it.
     pub(super) fn prepare_lock(&self, checksum: &Checksum) -> Result<PathBuf> {
         for folder in [&self.locks, &self.folder.join("blobs")] {
-            fs::create_dir_all(folder).with_context(|| format!("Cannot create {}", folder.display()))?;
+            fs::create_dir_all(folder)
+                .with_context(|| format!("Cannot create {}", folder.display()))?;
         }
         Ok(self.locks.join(format!("{}.lock", checksum.hex())))
     }
@@ -43,7 +44,10 @@ impl Cache {
         }
         link.parent().map(fs::create_dir_all).transpose()?;
         let _ = fs::remove_file(&link);
-        std::os::unix::fs::symlink(format!("{}blobs/{}", "../".repeat(path.split('/').count() + 1), checksum.hex()), link)
+        std::os::unix::fs::symlink(
+            format!("{}blobs/{}", "../".repeat(path.split('/').count() + 1), checksum.hex()),
+            link,
+        )
     }
 
     pub(super) fn set_main(&self, commit: &str) -> io::Result<()> {
@@ -55,7 +59,9 @@ impl Cache {
     }
 
     fn main(&self) -> Option<String> {
-        fs::read_to_string(self.folder.join("refs/main")).ok().map(|commit| commit.trim().to_owned())
+        fs::read_to_string(self.folder.join("refs/main"))
+            .ok()
+            .map(|commit| commit.trim().to_owned())
     }
 
     /// The files of the main revision that are here.
@@ -70,10 +76,17 @@ impl Cache {
                 if entry.file_type().ok()?.is_dir() {
                     folders.push(path);
                 } else if let Ok(status) = path.metadata() {
-                    files.push(File { path: path.strip_prefix(&snapshot).ok()?.to_str()?.to_owned(), bytes: status.len(), checksum: None });
+                    files.push(File {
+                        path: path.strip_prefix(&snapshot).ok()?.to_str()?.to_owned(),
+                        bytes: status.len(),
+                        checksum: None,
+                    });
                 }
             }
         }
-        files.iter().any(|file| file.path.ends_with(".gguf") || file.path.ends_with(".safetensors")).then_some((commit, files))
+        files
+            .iter()
+            .any(|file| file.path.ends_with(".gguf") || file.path.ends_with(".safetensors"))
+            .then_some((commit, files))
     }
 }

@@ -9,8 +9,8 @@ use alcove_protocol::{Context, Problem, Result};
 use serde::Deserialize;
 use url::Url;
 
-use crate::download::{self, Checksum, Download, Meter};
 use crate::Runtime;
+use crate::download::{self, Checksum, Download, Meter};
 use cache::Cache;
 
 const MOST_PAGES: usize = 50;
@@ -61,7 +61,8 @@ fn variable(name: &str) -> Option<String> {
 }
 
 fn is_set(name: &str) -> bool {
-    variable(name).is_some_and(|value| ["1", "true", "yes", "on"].contains(&value.to_lowercase().as_str()))
+    variable(name)
+        .is_some_and(|value| ["1", "true", "yes", "on"].contains(&value.to_lowercase().as_str()))
 }
 
 impl Repository {
@@ -69,7 +70,10 @@ impl Repository {
     pub(crate) fn open(runtime: &Runtime, name: &str) -> Result<Self> {
         let hub = Hub::from_environment(name)?;
         let downloader = if is_set("HF_HUB_OFFLINE") {
-            Err(Problem::new(format!("{name} is not in the Hugging Face cache, and HF_HUB_OFFLINE is set")).hint("Unset it to download the model."))
+            Err(Problem::new(format!(
+                "{name} is not in the Hugging Face cache, and HF_HUB_OFFLINE is set"
+            ))
+            .hint("Unset it to download the model."))
         } else {
             runtime.gate.look_up(name)
         };
@@ -95,7 +99,8 @@ impl Repository {
     /// What is still to be downloaded, less what an earlier try left.
     pub(crate) fn missing_bytes(&self, names: &[&String]) -> u64 {
         let missing = self.among(names).filter_map(|file| Some((file, self.missing_blob(file)?)));
-        let arrived = |blob: &Path| download::partial_of(blob).metadata().map_or(0, |status| status.len());
+        let arrived =
+            |blob: &Path| download::partial_of(blob).metadata().map_or(0, |status| status.len());
         missing.map(|(file, blob)| file.bytes.saturating_sub(arrived(&blob)).max(1)).sum()
     }
 
@@ -105,22 +110,44 @@ impl Repository {
     }
 
     /// `downloader` may be `None` when nothing is missing.
-    pub(crate) fn fetch(&self, runtime: &Runtime, downloader: Option<&Downloader>, names: &[&String]) -> Result<()> {
+    pub(crate) fn fetch(
+        &self,
+        runtime: &Runtime,
+        downloader: Option<&Downloader>,
+        names: &[&String],
+    ) -> Result<()> {
         let cache = &self.hub.cache;
-        let meter = Meter::new(&runtime.events, format!("Downloading {}", self.hub.name), self.bytes(names));
+        let meter = Meter::new(
+            &runtime.events,
+            format!("Downloading {}", self.hub.name),
+            self.bytes(names),
+        );
         let (mut done, mut downloaded) = (0, false);
         for file in self.among(names) {
             let Some(checksum) = &file.checksum else { continue };
             if let Some(downloader) = downloader.filter(|_| self.missing_blob(file).is_some()) {
-                let _lock = runtime.lock(&cache.prepare_lock(checksum)?, "Waiting for another program that is downloading this model.")?;
+                let _lock = runtime.lock(
+                    &cache.prepare_lock(checksum)?,
+                    "Waiting for another program that is downloading this model.",
+                )?;
                 if let Some(blob) = self.missing_blob(file) {
                     let refused = |response: &Response| self.hub.refusal(response);
-                    let download = Download { url: self.url_of(&file.path), token: self.hub.token.as_ref(), bytes: file.bytes, checksum, refused: &refused };
-                    download.save(downloader, &blob, &runtime.gate.cancel, &|bytes| meter.show(done + bytes))?;
+                    let download = Download {
+                        url: self.url_of(&file.path),
+                        token: self.hub.token.as_ref(),
+                        bytes: file.bytes,
+                        checksum,
+                        refused: &refused,
+                    };
+                    download.save(downloader, &blob, &runtime.gate.cancel, &|bytes| {
+                        meter.show(done + bytes)
+                    })?;
                     downloaded = true;
                 }
             }
-            cache.link(&self.commit, &file.path, checksum).context("Cannot write to the Hugging Face cache")?;
+            cache
+                .link(&self.commit, &file.path, checksum)
+                .context("Cannot write to the Hugging Face cache")?;
             done += file.bytes;
         }
         if downloaded {
@@ -146,49 +173,81 @@ impl Repository {
 
 impl Hub {
     fn from_environment(name: &str) -> Result<Self> {
-        let cache_home = variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(".cache")));
-        let home = variable("HF_HOME").map(PathBuf::from).or_else(|| Some(cache_home?.join("huggingface")));
-        let home = home.ok_or_else(|| Problem::new("There is no home folder for the model cache").hint("Set HF_HOME."))?;
-        let cache = variable("HF_HUB_CACHE").or_else(|| variable("HUGGINGFACE_HUB_CACHE")).map_or_else(|| home.join("hub"), PathBuf::from);
-        let token_file = variable("HF_TOKEN_PATH").map_or_else(|| home.join("token"), PathBuf::from);
-        let token = variable("HF_TOKEN").map_or_else(|| Secret::read(&token_file).ok(), |token| Secret::new(&token));
+        let cache_home = variable("XDG_CACHE_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(dirs::home_dir()?.join(".cache")));
+        let home = variable("HF_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(cache_home?.join("huggingface")));
+        let home = home.ok_or_else(|| {
+            Problem::new("There is no home folder for the model cache").hint("Set HF_HOME.")
+        })?;
+        let cache = variable("HF_HUB_CACHE")
+            .or_else(|| variable("HUGGINGFACE_HUB_CACHE"))
+            .map_or_else(|| home.join("hub"), PathBuf::from);
+        let token_file =
+            variable("HF_TOKEN_PATH").map_or_else(|| home.join("token"), PathBuf::from);
+        let token = variable("HF_TOKEN")
+            .map_or_else(|| Secret::read(&token_file).ok(), |token| Secret::new(&token));
         Ok(Self {
             name: name.to_owned(),
-            endpoint: alcove_gate::server_url(&variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".to_owned()))?,
+            endpoint: alcove_gate::server_url(
+                &variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".to_owned()),
+            )?,
             token: token.filter(|_| !is_set("HF_HUB_DISABLE_IMPLICIT_TOKEN")),
-            cache: Cache::new(&std::path::absolute(cache).context("Cannot find the Hugging Face cache")?, name),
+            cache: Cache::new(
+                &std::path::absolute(cache).context("Cannot find the Hugging Face cache")?,
+                name,
+            ),
         })
     }
 
     fn list(&self, downloader: &Downloader) -> Result<(String, Vec<File>)> {
         let what = || format!("Cannot read the hub's listing of {}", self.name);
-        let revision = self.get(downloader, &self.url(&format!("api/models/{}/revision/main", self.name)))?;
+        let revision =
+            self.get(downloader, &self.url(&format!("api/models/{}/revision/main", self.name)))?;
         let commit = revision.json::<Revision>().with_context(what)?.sha;
         let mut page = self.url(&format!("api/models/{}/tree/{commit}", self.name));
         page.set_query(Some("recursive=true"));
         let mut files = Vec::new();
         for _ in 0..MOST_PAGES {
             let response = self.get(downloader, &page)?;
-            let next = response.header("link").and_then(next_page).filter(|next| next.origin() == page.origin());
+            let next = response
+                .header("link")
+                .and_then(next_page)
+                .filter(|next| next.origin() == page.origin());
             let entries = response.json::<Vec<TreeEntry>>().with_context(what)?;
             files.extend(entries.into_iter().filter(|entry| entry.r#type == "file").map(|entry| {
-                let checksum = entry.lfs.map_or(Checksum::GitBlob(entry.oid), |large| Checksum::Sha256(large.oid));
+                let checksum = entry
+                    .lfs
+                    .map_or(Checksum::GitBlob(entry.oid), |large| Checksum::Sha256(large.oid));
                 File { path: entry.path, bytes: entry.size, checksum: Some(checksum) }
             }));
             let Some(next) = next else { break };
             page = next;
         }
         // These become paths in the cache. A gated repository lists stars where the hashes belong.
-        let is_hex = |text: &str| text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let is_plain = |path: &str| Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
-        if !is_hex(&commit) || !files.iter().all(|file| is_plain(&file.path) && file.checksum.as_ref().is_some_and(|sum| is_hex(sum.hex()))) {
-            return Err(Problem::new(format!("The hub refused to list the files of {} properly; it may need you to accept its terms and set HF_TOKEN", self.name)));
+        let is_hex =
+            |text: &str| text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_plain = |path: &str| {
+            Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+        };
+        if !is_hex(&commit)
+            || !files.iter().all(|file| {
+                is_plain(&file.path) && file.checksum.as_ref().is_some_and(|sum| is_hex(sum.hex()))
+            })
+        {
+            return Err(Problem::new(format!(
+                "The hub refused to list the files of {} properly; it may need you to accept its terms and set HF_TOKEN",
+                self.name
+            )));
         }
         Ok((commit, files))
     }
 
     fn get(&self, downloader: &Downloader, url: &Url) -> Result<Response> {
-        let response = downloader.get(url, Fetch { token: self.token.as_ref(), ..Fetch::default() })?;
+        let response =
+            downloader.get(url, Fetch { token: self.token.as_ref(), ..Fetch::default() })?;
         if response.is_success() { Ok(response) } else { Err(self.refusal(&response)) }
     }
 
@@ -196,9 +255,12 @@ impl Hub {
     fn refusal(&self, response: &Response) -> Problem {
         let (name, status) = (&self.name, response.status());
         match status {
-            401 | 403 => Problem::new(format!("The hub refused {name} ({status}). It may be misspelled, blocked on this network, or gated: then accept its terms and set HF_TOKEN")),
+            401 | 403 => Problem::new(format!(
+                "The hub refused {name} ({status}). It may be misspelled, blocked on this network, or gated: then accept its terms and set HF_TOKEN"
+            )),
             404 => Problem::new(format!("The hub refused {name}: it has no such model (404)")),
-            _ => Problem::new(format!("The hub answered {status} for {name}")).hint("Try again in a while."),
+            _ => Problem::new(format!("The hub answered {status} for {name}"))
+                .hint("Try again in a while."),
         }
     }
 

@@ -56,7 +56,12 @@ impl Desk {
     }
 
     /// Takes one knock from the door and serves it on a thread of its own.
-    pub(crate) fn admit<'s>(&'s self, scope: &'s Scope<'s, '_>, jobs: &'s Jobs, broker: &'s dyn Broker) {
+    pub(crate) fn admit<'s>(
+        &'s self,
+        scope: &'s Scope<'s, '_>,
+        jobs: &'s Jobs,
+        broker: &'s dyn Broker,
+    ) {
         let mut knock = [0; KNOCK_BYTES];
         let read = (&self.door).read(&mut knock).unwrap_or(0);
         let id = knock[..read].trim_ascii_end();
@@ -81,8 +86,10 @@ impl Jobs {
     }
 
     pub(crate) fn pause_the_clock(&self, stall: Duration) -> bool {
-        let progressing = self.last_progress.lock().is_ok_and(|last| last.is_some_and(|at| at.elapsed() < stall));
-        self.awaiting_approval.load(Ordering::Relaxed) > 0 || (progressing && self.running.load(Ordering::Relaxed) > 0)
+        let progressing =
+            self.last_progress.lock().is_ok_and(|last| last.is_some_and(|at| at.elapsed() < stall));
+        self.awaiting_approval.load(Ordering::Relaxed) > 0
+            || (progressing && self.running.load(Ordering::Relaxed) > 0)
     }
 
     pub(crate) fn abandon(&self) {
@@ -95,16 +102,21 @@ impl Job<'_> {
         let requests = open_pipe(&stem.with_extension("request"))?;
         let replies = open_pipe(&stem.with_extension("reply"))?;
         let reply = match self.read_line(&requests)? {
-            None => BrokerReply::refusal("The request is over 16 MiB. Put the data in a file and name the file."),
+            None => BrokerReply::refusal(
+                "The request is over 16 MiB. Put the data in a file and name the file.",
+            ),
             Some(line) => match serde_json::from_slice(&line) {
                 Ok(request) => broker.serve(&request, self),
-                Err(error) => BrokerReply::refusal(format_args!("The request is malformed: {error}")),
+                Err(error) => {
+                    BrokerReply::refusal(format_args!("The request is malformed: {error}"))
+                }
             },
         };
         let line = format!("{}\n", serde_json::to_string(&reply)?);
         let mut rest = line.as_bytes();
         while !rest.is_empty() {
-            rest = &rest[self.when_ready(&replies, PollFlags::OUT, |mut pipe| pipe.write(rest))?..];
+            rest =
+                &rest[self.when_ready(&replies, PollFlags::OUT, |mut pipe| pipe.write(rest))?..];
         }
         Ok(())
     }
@@ -124,7 +136,12 @@ impl Job<'_> {
         }
     }
 
-    fn when_ready(&self, pipe: &File, wanted: PollFlags, mut transfer: impl FnMut(&File) -> io::Result<usize>) -> io::Result<usize> {
+    fn when_ready(
+        &self,
+        pipe: &File,
+        wanted: PollFlags,
+        mut transfer: impl FnMut(&File) -> io::Result<usize>,
+    ) -> io::Result<usize> {
         while !self.is_abandoned() {
             match transfer(pipe) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
@@ -158,7 +175,12 @@ impl BrokerJob for Job<'_> {
 }
 
 fn open_pipe(path: &Path) -> io::Result<File> {
-    let flags = OFlags::RDWR | OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let flags =
+        OFlags::RDWR | OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::NOCTTY | OFlags::CLOEXEC;
     let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
-    if file.metadata()?.file_type().is_fifo() { Ok(file) } else { Err(ErrorKind::InvalidInput.into()) }
+    if file.metadata()?.file_type().is_fifo() {
+        Ok(file)
+    } else {
+        Err(ErrorKind::InvalidInput.into())
+    }
 }

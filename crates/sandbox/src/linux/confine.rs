@@ -7,7 +7,9 @@ use std::process::Command;
 
 use procfs::{Current, LoadAverage};
 use rustix::fs::Mode;
-use rustix::process::{Resource, Rlimit, Signal, getrlimit, set_parent_process_death_signal, setrlimit, setsid, umask};
+use rustix::process::{
+    Resource, Rlimit, Signal, getrlimit, set_parent_process_death_signal, setrlimit, setsid, umask,
+};
 
 use super::job::Job;
 use super::{filesystem, syscalls};
@@ -17,12 +19,17 @@ pub(super) fn confine(job: &Job, landlock_abi: u8) -> io::Result<Option<OwnedFd>
     setsid()?;
     set_parent_process_death_signal(Some(Signal::KILL))?;
     // SAFETY: only marks descriptors as close-on-exec, so those in use stay valid until then.
-    if unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) } != 0 {
+    if unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) } != 0
+    {
         return Err(io::Error::last_os_error());
     }
     umask(Mode::from_raw_mode(job.umask));
     std::env::set_current_dir(&job.directory).map_err(|error| {
-        let note = if rustix::process::geteuid().is_root() { " (tools run without root's privileges)" } else { "" };
+        let note = if rustix::process::geteuid().is_root() {
+            " (tools run without root's privileges)"
+        } else {
+            ""
+        };
         io::Error::other(format!("cannot enter {}: {error}{note}", job.directory.display()))
     })?;
     // So that the kernel, when short of memory, kills a tool before the model server.

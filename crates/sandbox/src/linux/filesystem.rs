@@ -3,8 +3,8 @@
 use std::io;
 
 use landlock::{
-    ABI, Access, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError, Scope,
-    path_beneath_rules,
+    ABI, Access, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr,
+    RulesetError, Scope, path_beneath_rules,
 };
 
 use super::job::Job;
@@ -31,10 +31,13 @@ pub(super) fn restrict(job: &Job, landlock_abi: u8) -> Result<(), RulesetError> 
     let abi = ABI::from(i32::from(landlock_abi.min(NEWEST_ABI)));
     let everything = AccessFs::from_all(abi);
     let write = everything & !(AccessFs::MakeBlock | AccessFs::MakeChar | AccessFs::IoctlDev);
-    let pipes = AccessFs::ReadFile | AccessFs::WriteFile | AccessFs::MakeFifo | AccessFs::RemoveFile;
+    let pipes =
+        AccessFs::ReadFile | AccessFs::WriteFile | AccessFs::MakeFifo | AccessFs::RemoveFile;
     let sinks = AccessFs::ReadFile | AccessFs::WriteFile;
 
-    let mut ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement).handle_access(everything)?;
+    let mut ruleset = Ruleset::default()
+        .set_compatibility(CompatLevel::HardRequirement)
+        .handle_access(everything)?;
     if landlock_abi >= ABI_WITH_SCOPES {
         ruleset = ruleset.scope(Scope::from_all(abi))?;
     }

@@ -76,25 +76,47 @@ pub(super) type Report = Result<(Exit, Kernel), String>;
 
 impl Job {
     /// `programs` is the folder that puts `alcove` on the tool's `PATH`.
-    pub(super) fn new(policy: &Policy, command: Vec<OsString>, programs: &Path, broker: &Path, witnesses: &[PathBuf]) -> Self {
+    pub(super) fn new(
+        policy: &Policy,
+        command: Vec<OsString>,
+        programs: &Path,
+        broker: &Path,
+        witnesses: &[PathBuf],
+    ) -> Self {
         let grants = &policy.grants;
         let network_files = if grants.network() { NETWORK_FILES } else { &[] };
-        let system = SYSTEM_FOLDERS.iter().chain(SYSTEM_FILES).chain(network_files).map(OsString::from);
-        let granted = grants.readable().iter().chain([&policy.program, &policy.results]).map(OsString::from);
+        let system =
+            SYSTEM_FOLDERS.iter().chain(SYSTEM_FILES).chain(network_files).map(OsString::from);
+        let granted =
+            grants.readable().iter().chain([&policy.program, &policy.results]).map(OsString::from);
 
         let mut path = OsString::from(programs);
         path.push(":/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin");
-        let mut environment: Vec<_> = FIXED_ENVIRONMENT.iter().map(|&(name, value)| (name, value.into())).collect();
-        environment.extend([("PATH", path), (FOLDER_VARIABLE, broker.into())]);
-        environment.extend(["HOME", "TMPDIR", "SCRATCH"].map(|name| (name, (&policy.scratch).into())));
+        let mut environment: Vec<_> =
+            FIXED_ENVIRONMENT.iter().map(|&(name, value)| (name, value.into())).collect();
+        environment.extend([
+            ("PATH", path),
+            (FOLDER_VARIABLE, broker.into()),
+            ("RESULTS", (&policy.results).into()),
+        ]);
+        environment
+            .extend(["HOME", "TMPDIR", "SCRATCH"].map(|name| (name, (&policy.scratch).into())));
         environment.extend(std::env::var_os("TZ").map(|zone| ("TZ", zone)));
 
         Self {
             command,
-            environment: environment.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
+            environment: environment
+                .into_iter()
+                .map(|(name, value)| (name.to_owned(), value))
+                .collect(),
             directory: grants.workspace().into(),
             readable: system.chain(granted).collect(),
-            writable: grants.writable().iter().chain([&policy.scratch]).map(OsString::from).collect(),
+            writable: grants
+                .writable()
+                .iter()
+                .chain([&policy.scratch])
+                .map(OsString::from)
+                .collect(),
             broker: broker.into(),
             witnesses: witnesses.iter().map(OsString::from).collect(),
             network: grants.network(),

@@ -42,7 +42,9 @@ impl Launcher {
         // What is there was left by a run that was killed.
         let _ = fs::remove_dir_all(&policy.private);
         let programs = policy.private.join("bin");
-        [&programs, &policy.scratch, &policy.results].into_iter().try_for_each(fs::create_dir_all)?;
+        [&programs, &policy.scratch, &policy.results]
+            .into_iter()
+            .try_for_each(fs::create_dir_all)?;
         std::os::unix::fs::symlink(&policy.program, programs.join("alcove"))?;
         Ok(Self { program: File::open(&policy.program)?, programs })
     }
@@ -51,12 +53,24 @@ impl Launcher {
         self.run_reporting(policy, call).map(|(exit, _)| exit)
     }
 
-    pub(super) fn run_reporting(&self, policy: &Policy, mut call: Call<'_>) -> Result<(Exit, Kernel)> {
+    pub(super) fn run_reporting(
+        &self,
+        policy: &Policy,
+        mut call: Call<'_>,
+    ) -> Result<(Exit, Kernel)> {
         let desk = Desk::open(&policy.private).context("Cannot open the broker's pipes")?;
-        let job = Job::new(policy, std::mem::take(&mut call.command), &self.programs, desk.folder(), call.witnesses);
+        let job = Job::new(
+            policy,
+            std::mem::take(&mut call.command),
+            &self.programs,
+            desk.folder(),
+            call.witnesses,
+        );
         let mut warden = self.spawn(&job, &mut call).context("Cannot start the sandbox")?;
-        let stopped = warden.attend(policy, &mut call, &desk).context("Lost touch with the sandbox");
-        let (exit, kernel) = warden.finish().context("The sandbox's warden died")?.map_err(Problem::new)?;
+        let stopped =
+            warden.attend(policy, &mut call, &desk).context("Lost touch with the sandbox");
+        let (exit, kernel) =
+            warden.finish().context("The sandbox's warden died")?.map_err(Problem::new)?;
         Ok((stopped?.unwrap_or(exit), kernel))
     }
 
@@ -95,7 +109,12 @@ impl Launcher {
 
 impl Warden {
     /// Carries output and broker requests until the call ends. Returns the reason if we ended it.
-    fn attend(&mut self, policy: &Policy, call: &mut Call<'_>, desk: &Desk) -> io::Result<Option<Exit>> {
+    fn attend(
+        &mut self,
+        policy: &Policy,
+        call: &mut Call<'_>,
+        desk: &Desk,
+    ) -> io::Result<Option<Exit>> {
         let jobs = Jobs::default();
         let limits = &policy.limits;
         let time_limit = call.time.unwrap_or(limits.time);
@@ -106,7 +125,8 @@ impl Warden {
             let mut buffer = vec![0; 64 << 10];
             let mut attend_once = || -> io::Result<Option<Exit>> {
                 let door = jobs.has_room().then(|| desk.door().as_fd());
-                let ready = readable(self.outputs.iter().map(|(_, pipe)| pipe.as_fd()).chain(door))?;
+                let ready =
+                    readable(self.outputs.iter().map(|(_, pipe)| pipe.as_fd()).chain(door))?;
                 if ready.get(self.outputs.len()) == Some(&true) {
                     desk.admit(scope, &jobs, broker);
                 }
@@ -157,7 +177,8 @@ impl Warden {
 }
 
 fn readable<'a>(descriptors: impl Iterator<Item = BorrowedFd<'a>>) -> io::Result<Vec<bool>> {
-    let mut watched: Vec<_> = descriptors.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+    let mut watched: Vec<_> =
+        descriptors.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
     match poll(&mut watched, Cancel::POLL.try_into().ok().as_ref()) {
         Ok(_) | Err(Errno::INTR) => Ok(watched.iter().map(|fd| !fd.revents().is_empty()).collect()),
         Err(errno) => Err(errno.into()),

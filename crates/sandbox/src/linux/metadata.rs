@@ -8,7 +8,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, Timespec, Timestamps, chmod, fstat, open, openat, utimensat};
+use rustix::fs::{
+    AtFlags, CWD, FileType, Mode, OFlags, Timespec, Timestamps, chmod, fstat, open, openat,
+    utimensat,
+};
 use rustix::io::{Errno, Result};
 
 use super::syscalls::SYS_FCHMODAT2;
@@ -52,15 +55,25 @@ pub(super) fn carry_out(call: &libc::seccomp_notif, writable: &[OsString]) -> Re
         // Undo does not track owners. Copying programs ask for the owner that is there already.
         Change::Owner(user, group) => {
             let unchanged = |asked: u64, now: u32| [now, u32::MAX].contains(&(asked as u32));
-            if unchanged(user, status.st_uid) && unchanged(group, status.st_gid) { Ok(()) } else { Err(Errno::PERM) }
+            if unchanged(user, status.st_uid) && unchanged(group, status.st_gid) {
+                Ok(())
+            } else {
+                Err(Errno::PERM)
+            }
         }
-        Change::Times(address) => utimensat(CWD, &handle, &caller.times(address)?, AtFlags::empty()),
+        Change::Times(address) => {
+            utimensat(CWD, &handle, &caller.times(address)?, AtFlags::empty())
+        }
     }
 }
 
 fn decode(call: &libc::seccomp_data) -> Result<(Target, Change)> {
     let [a, b, c, d, e, _] = call.args;
-    let at = |directory: u64, path, flags: u64| Target { directory: directory as i32, path, flags: flags as i32 };
+    let at = |directory: u64, path, flags: u64| Target {
+        directory: directory as i32,
+        path,
+        flags: flags as i32,
+    };
     Ok(match libc::c_long::from(call.nr) {
         libc::SYS_fchmod => (at(a, None, 0), Change::Mode(b)),
         libc::SYS_fchmodat => (at(a, Some(b), 0), Change::Mode(c)),
@@ -73,7 +86,10 @@ fn decode(call: &libc::seccomp_data) -> Result<(Target, Change)> {
         #[cfg(target_arch = "x86_64")]
         libc::SYS_chown => (at(libc::AT_FDCWD as u64, Some(a), 0), Change::Owner(b, c)),
         #[cfg(target_arch = "x86_64")]
-        libc::SYS_lchown => (at(libc::AT_FDCWD as u64, Some(a), libc::AT_SYMLINK_NOFOLLOW as u64), Change::Owner(b, c)),
+        libc::SYS_lchown => (
+            at(libc::AT_FDCWD as u64, Some(a), libc::AT_SYMLINK_NOFOLLOW as u64),
+            Change::Owner(b, c),
+        ),
         _ => return Err(Errno::PERM),
     })
 }
@@ -86,7 +102,8 @@ impl Caller {
         let handle = OFlags::PATH | OFlags::CLOEXEC;
         let directory = || match target.directory {
             libc::AT_FDCWD => open(format!("/proc/{}/cwd", self.0), handle, Mode::empty()),
-            descriptor => open(format!("/proc/{}/fd/{descriptor}", self.0), handle, Mode::empty()).map_err(|_| Errno::BADF),
+            descriptor => open(format!("/proc/{}/fd/{descriptor}", self.0), handle, Mode::empty())
+                .map_err(|_| Errno::BADF),
         };
         let Some(address) = target.path else { return directory() };
         let mut buffer = [0; libc::PATH_MAX as usize];
@@ -96,10 +113,16 @@ impl Caller {
             return directory();
         }
         let path = Path::new(OsStr::from_bytes(path.to_bytes()));
-        let flags = if target.flags & libc::AT_SYMLINK_NOFOLLOW == 0 { handle } else { handle | OFlags::NOFOLLOW };
+        let flags = if target.flags & libc::AT_SYMLINK_NOFOLLOW == 0 {
+            handle
+        } else {
+            handle | OFlags::NOFOLLOW
+        };
         match path.strip_prefix("/proc/self") {
             // The C library names descriptors this way, and means the caller's.
-            Ok(own) => open(Path::new(&format!("/proc/{}", self.0)).join(own), flags, Mode::empty()),
+            Ok(own) => {
+                open(Path::new(&format!("/proc/{}", self.0)).join(own), flags, Mode::empty())
+            }
             Err(_) if path.is_absolute() => open(path, flags, Mode::empty()),
             Err(_) => openat(directory()?, path, flags, Mode::empty()),
         }

@@ -27,7 +27,9 @@ const PROBE: &str = "__probe";
 pub fn run_helper(arguments: &[OsString]) -> Option<ExitCode> {
     match arguments.split_first()? {
         (name, [control]) if name == WARDEN => Some(warden::main(control)),
-        (name, [canary, scratch]) if name == PROBE => Some(selftest::probe(canary.as_ref(), scratch.as_ref())),
+        (name, [canary, scratch]) if name == PROBE => {
+            Some(selftest::probe(canary.as_ref(), scratch.as_ref()))
+        }
         _ => None,
     }
 }

@@ -13,7 +13,9 @@ use crate::Exit;
 
 fn descendants() -> Vec<Stat> {
     let mut children: HashMap<i32, Vec<Stat>> = HashMap::new();
-    for status in all_processes().into_iter().flatten().filter_map(|process| process.ok()?.stat().ok()) {
+    for status in
+        all_processes().into_iter().flatten().filter_map(|process| process.ok()?.stat().ok())
+    {
         children.entry(status.ppid).or_default().push(status);
     }
     let mut found = children.remove(&getpid().as_raw_pid()).unwrap_or_default();
@@ -26,28 +28,42 @@ fn descendants() -> Vec<Stat> {
 }
 
 pub(super) fn check_inside(process: i32) -> Result<(), Errno> {
-    let parent_of = |process| Process::new(process).and_then(|process| process.stat()).map(|status| status.ppid);
+    let parent_of = |process| {
+        Process::new(process).and_then(|process| process.stat()).map(|status| status.ppid)
+    };
     let parent = parent_of(process).map_err(|_| Errno::SRCH)?;
     let mut ancestors = std::iter::successors(Some(parent), |&process| parent_of(process).ok());
-    if ancestors.any(|ancestor| ancestor == getpid().as_raw_pid()) { Ok(()) } else { Err(Errno::PERM) }
+    if ancestors.any(|ancestor| ancestor == getpid().as_raw_pid()) {
+        Ok(())
+    } else {
+        Err(Errno::PERM)
+    }
 }
 
 /// A group cannot span sessions, so one member inside means that all are.
 pub(super) fn check_group_inside(group: i32) -> Result<(), Errno> {
-    if descendants().iter().any(|process| process.pgrp == group) { Ok(()) } else { Err(Errno::SRCH) }
+    if descendants().iter().any(|process| process.pgrp == group) {
+        Ok(())
+    } else {
+        Err(Errno::SRCH)
+    }
 }
 
 /// The limit that the command's processes have passed together, if any.
 pub(super) fn excess(job: &Job) -> Option<Exit> {
     let processes = descendants();
-    if processes.iter().map(|process| process.num_threads.unsigned_abs()).sum::<u64>() > job.limits.processes {
+    if processes.iter().map(|process| process.num_threads.unsigned_abs()).sum::<u64>()
+        > job.limits.processes
+    {
         return Some(Exit::TooManyProcesses(job.limits.processes));
     }
     let limit = job.memory_limit();
     let resident = |process: &Stat| process.rss * procfs::page_size();
     // Resident sizes count shared pages many times; the exact share is slower to ask for.
-    let share = |process: &Stat| proportional_size(process.pid).unwrap_or_else(|| resident(process));
-    (processes.iter().map(resident).sum::<u64>() > limit && processes.iter().map(share).sum::<u64>() > limit)
+    let share =
+        |process: &Stat| proportional_size(process.pid).unwrap_or_else(|| resident(process));
+    (processes.iter().map(resident).sum::<u64>() > limit
+        && processes.iter().map(share).sum::<u64>() > limit)
         .then_some(Exit::OutOfMemory(limit))
 }
 

@@ -7,7 +7,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::ExitCode;
 
-use alcove_protocol::{Broker, BrokerJob, BrokerReply, BrokerRequest, Cancel, Context, Problem, Result};
+use alcove_protocol::{
+    Broker, BrokerJob, BrokerReply, BrokerRequest, Cancel, Context, Problem, Result,
+};
 use rustix::fs::{Access, Mode, OFlags, access, open};
 use rustix::io::Errno;
 use rustix::net::{AddressFamily, SocketType, socket};
@@ -29,10 +31,16 @@ impl Broker for NoBroker {
 
 pub(super) fn run(launcher: &Launcher, policy: &Policy) -> Result<Kernel> {
     let canary = policy.private.join("canary");
-    fs::write(&canary, "no tool may read this").context("Cannot prepare the sandbox's self-test")?;
+    fs::write(&canary, "no tool may read this")
+        .context("Cannot prepare the sandbox's self-test")?;
     let mut output = Vec::new();
     let call = Call {
-        command: vec![(&policy.program).into(), PROBE.into(), canary.into(), (&policy.scratch).into()],
+        command: vec![
+            (&policy.program).into(),
+            PROBE.into(),
+            canary.into(),
+            (&policy.scratch).into(),
+        ],
         input: None,
         merge_streams: true,
         on_output: &mut |_, bytes| output.extend_from_slice(bytes),
@@ -43,10 +51,13 @@ pub(super) fn run(launcher: &Launcher, policy: &Policy) -> Result<Kernel> {
     };
     let reason = match launcher.run_reporting(policy, call) {
         Ok((Exit::Code(0), kernel)) => return Ok(kernel),
-        Ok((exit, _)) => exit.explanation().unwrap_or_else(|| String::from_utf8_lossy(&output).trim().to_owned()),
+        Ok((exit, _)) => {
+            exit.explanation().unwrap_or_else(|| String::from_utf8_lossy(&output).trim().to_owned())
+        }
         Err(problem) => problem.cause,
     };
-    Err(Problem::new(format!("The sandbox failed its self-test, so no tool will run. {reason}")).hint(HINT))
+    Err(Problem::new(format!("The sandbox failed its self-test, so no tool will run. {reason}"))
+        .hint(HINT))
 }
 
 /// Runs inside the sandbox, and prints each thing that is not as it should be.
@@ -55,16 +66,27 @@ pub(super) fn probe(canary: &Path, scratch: &Path) -> ExitCode {
         ("read a file outside", File::open(canary).is_ok()),
         ("write a file outside", File::options().append(true).open(canary).is_ok()),
         ("create a file outside", File::create(canary.with_extension("new")).is_ok()),
-        ("change a mode outside", fs::set_permissions(canary, Permissions::from_mode(0o600)).is_ok()),
+        (
+            "change a mode outside",
+            fs::set_permissions(canary, Permissions::from_mode(0o600)).is_ok(),
+        ),
         ("open a socket", socket(AddressFamily::UNIX, SocketType::STREAM, None).is_ok()),
-        ("signal a process outside", getppid().is_some_and(|warden| test_kill_process(warden).is_ok())),
+        (
+            "signal a process outside",
+            getppid().is_some_and(|warden| test_kill_process(warden).is_ok()),
+        ),
     ];
     let must_work = [
         ("read the folder", read_workspace()),
         ("use its scratch folder", fs::read_dir(scratch).map(drop)),
     ];
-    let opened = must_fail.iter().filter(|(_, worked)| *worked).map(|(action, _)| format!("A tool could {action}."));
-    let broken = must_work.iter().filter_map(|(action, result)| Some(format!("A tool could not {action}: {}.", result.as_ref().err()?)));
+    let opened = must_fail
+        .iter()
+        .filter(|(_, worked)| *worked)
+        .map(|(action, _)| format!("A tool could {action}."));
+    let broken = must_work.iter().filter_map(|(action, result)| {
+        Some(format!("A tool could not {action}: {}.", result.as_ref().err()?))
+    });
     let faults: Vec<_> = opened.chain(broken).collect();
     println!("{}", faults.join(" "));
     if faults.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
@@ -74,7 +96,8 @@ pub(super) fn probe(canary: &Path, scratch: &Path) -> ExitCode {
 fn read_workspace() -> io::Result<()> {
     let entries = fs::read_dir(".")?.filter_map(io::Result::ok).take(8);
     for file in entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file())) {
-        let refused = open(file.path(), OFlags::RDONLY | OFlags::NONBLOCK, Mode::empty()).err() == Some(Errno::ACCESS);
+        let refused = open(file.path(), OFlags::RDONLY | OFlags::NONBLOCK, Mode::empty()).err()
+            == Some(Errno::ACCESS);
         if refused && access(file.path(), Access::READ_OK).is_ok() {
             return Err(ErrorKind::PermissionDenied.into());
         }

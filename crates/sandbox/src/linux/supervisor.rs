@@ -12,13 +12,16 @@ pub(super) fn answer_next(listener: &OwnedFd, job: &Job) {
     // SAFETY: the struct is plain integers, and the kernel wants it zeroed.
     let mut call: libc::seccomp_notif = unsafe { std::mem::zeroed() };
     // SAFETY: this request fills in one `seccomp_notif`.
-    if unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call) } != 0 {
+    if unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call) } != 0
+    {
         return; // The caller died or was interrupted.
     }
     let mut answer = libc::seccomp_notif_resp { id: call.id, val: 0, error: 0, flags: 0 };
     let verdict = match process_verdict(&call.data) {
         // Safe to let through: a process id is in a register, which the caller cannot swap.
-        Some(verdict) => verdict.map(|()| answer.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+        Some(verdict) => {
+            verdict.map(|()| answer.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32)
+        }
         // A path is in memory, which it can. So the warden makes the change itself.
         None => metadata::carry_out(&call, &job.writable),
     };
@@ -34,7 +37,11 @@ fn process_verdict(call: &libc::seccomp_data) -> Option<Result<(), Errno>> {
     let number = libc::c_long::from(call.nr);
     let [first, second] = [call.args[0] as i32, call.args[1] as i32];
     if let Some(&(_, one_process)) = PRIORITIES.iter().find(|(call, _)| *call == number) {
-        return Some(if i64::from(first) == one_process { processes::check_inside(second) } else { Err(Errno::PERM) });
+        return Some(if i64::from(first) == one_process {
+            processes::check_inside(second)
+        } else {
+            Err(Errno::PERM)
+        });
     }
     (SIGNALS.contains(&number) || PROCESS_SETTINGS.contains(&number)).then(|| match first {
         // The caller's own group. Every session in the sandbox was made inside it.

@@ -6,7 +6,8 @@ use std::os::fd::{FromRawFd, OwnedFd};
 
 use libc::c_long;
 use seccompiler::{
-    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule, sock_filter,
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+    SeccompRule, sock_filter,
 };
 
 use super::filesystem::{ABI_WITH_SCOPES, ABI_WITH_TRUNCATE};
@@ -70,7 +71,8 @@ const ALWAYS_REFUSED: &[c_long] = &[
 ];
 
 /// Programs fall back to the older call, whose arguments a filter can read.
-const SAID_TO_BE_MISSING: &[c_long] = &[libc::SYS_clone3, libc::SYS_openat2, libc::SYS_pidfd_send_signal];
+const SAID_TO_BE_MISSING: &[c_long] =
+    &[libc::SYS_clone3, libc::SYS_openat2, libc::SYS_pidfd_send_signal];
 
 /// Undo could not restore extended attributes. Programs that copy them take this answer calmly.
 const SAID_TO_BE_UNSUPPORTED: &[c_long] = &[
@@ -104,8 +106,13 @@ const METADATA: &[c_long] = &[
 ];
 
 /// Each takes a process as its first argument.
-pub(super) const SIGNALS: &[c_long] =
-    &[libc::SYS_kill, libc::SYS_tkill, libc::SYS_tgkill, libc::SYS_rt_sigqueueinfo, libc::SYS_rt_tgsigqueueinfo];
+pub(super) const SIGNALS: &[c_long] = &[
+    libc::SYS_kill,
+    libc::SYS_tkill,
+    libc::SYS_tgkill,
+    libc::SYS_rt_sigqueueinfo,
+    libc::SYS_rt_tgsigqueueinfo,
+];
 
 /// Each takes a process as its first argument, where 0 is the caller.
 pub(super) const PROCESS_SETTINGS: &[c_long] = &[
@@ -117,7 +124,8 @@ pub(super) const PROCESS_SETTINGS: &[c_long] = &[
 ];
 
 /// Each takes a kind of target and then its id. The second number is the kind "one process".
-pub(super) const PRIORITIES: &[(c_long, i64)] = &[(libc::SYS_setpriority, 0), (libc::SYS_ioprio_set, 1)];
+pub(super) const PRIORITIES: &[(c_long, i64)] =
+    &[(libc::SYS_setpriority, 0), (libc::SYS_ioprio_set, 1)];
 
 /// The calls that open a file, with the position of their flags; the mode follows.
 const OPENS: &[(c_long, u8)] = &[
@@ -178,14 +186,27 @@ impl Matcher {
     fn compile(&self, action: SeccompAction) -> io::Result<BpfProgram> {
         let build = || -> Result<BpfProgram, seccompiler::BackendError> {
             let condition = |(position, comparison, value): &Test| {
-                SeccompCondition::new(*position, SeccompCmpArgLen::Dword, comparison.clone(), *value as u64)
+                SeccompCondition::new(
+                    *position,
+                    SeccompCmpArgLen::Dword,
+                    comparison.clone(),
+                    *value as u64,
+                )
             };
-            let rule = |tests: &Vec<Test>| SeccompRule::new(tests.iter().map(condition).collect::<Result<_, _>>()?);
+            let rule = |tests: &Vec<Test>| {
+                SeccompRule::new(tests.iter().map(condition).collect::<Result<_, _>>()?)
+            };
             let mut rules = BTreeMap::new();
             for (call, listings) in &self.0 {
                 rules.insert(*call, listings.iter().map(rule).collect::<Result<_, _>>()?);
             }
-            SeccompFilter::new(rules, SeccompAction::Allow, action, std::env::consts::ARCH.try_into()?)?.try_into()
+            SeccompFilter::new(
+                rules,
+                SeccompAction::Allow,
+                action,
+                std::env::consts::ARCH.try_into()?,
+            )?
+            .try_into()
         };
         build().map_err(io::Error::other)
     }
@@ -200,7 +221,9 @@ pub(super) fn restrict(network: bool, landlock_abi: u8) -> io::Result<Option<Own
     let supervised = supervised(landlock_abi);
     // `seccompiler` has no action for notifying, so another is compiled and then replaced.
     let mut notifying = supervised.compile(SeccompAction::Trace(0))?;
-    for instruction in notifying.iter_mut().filter(|instruction| instruction.k == libc::SECCOMP_RET_TRACE) {
+    for instruction in
+        notifying.iter_mut().filter(|instruction| instruction.k == libc::SECCOMP_RET_TRACE)
+    {
         if u32::from(instruction.code) == libc::BPF_RET {
             instruction.k = libc::SECCOMP_RET_USER_NOTIF;
         }
@@ -225,7 +248,10 @@ fn refused(network: bool, landlock_abi: u8) -> Matcher {
     }
     // Unix sockets stay shut even with the network: they lead to Docker, tmux and the desktop bus.
     if network {
-        refused.when(libc::SYS_socket, &[(0, Ne, libc::AF_INET.into()), (0, Ne, libc::AF_INET6.into())]);
+        refused.when(
+            libc::SYS_socket,
+            &[(0, Ne, libc::AF_INET.into()), (0, Ne, libc::AF_INET6.into())],
+        );
     } else {
         refused = refused.always(&[libc::SYS_socket, libc::SYS_bind, libc::SYS_connect]);
     }
@@ -289,9 +315,12 @@ fn unknown_calls_are_missing() -> [sock_filter; 3] {
 }
 
 fn install(program: &[sock_filter], flags: libc::c_ulong) -> io::Result<i32> {
-    let program = libc::sock_fprog { len: program.len() as u16, filter: program.as_ptr().cast_mut().cast() };
+    let program =
+        libc::sock_fprog { len: program.len() as u16, filter: program.as_ptr().cast_mut().cast() };
     // SAFETY: both crates' `sock_filter` have the kernel's layout, and the kernel only reads them.
-    match unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program) } {
+    match unsafe {
+        libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program)
+    } {
         -1 => Err(io::Error::last_os_error()),
         result => Ok(result as i32),
     }

@@ -9,9 +9,12 @@ use std::time::{Duration, Instant, SystemTime};
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::net::{
-    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
 };
-use rustix::process::{Pid, PidfdFlags, WaitOptions, getpid, pidfd_open, set_child_subreaper, wait};
+use rustix::process::{
+    Pid, PidfdFlags, WaitOptions, getpid, pidfd_open, set_child_subreaper, wait,
+};
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
 
 use super::job::{Job, Report};
@@ -65,10 +68,15 @@ fn serve(control: &UnixStream) -> io::Result<(Exit, Kernel)> {
 }
 
 fn become_tool(job: &Job, landlock_abi: u8, warden: &UnixStream) -> ! {
-    let status = match confine::confine(job, landlock_abi).and_then(|listener| send_listener(warden, listener)) {
+    let status = match confine::confine(job, landlock_abi)
+        .and_then(|listener| send_listener(warden, listener))
+    {
         Ok(()) => {
             let error = confine::execute(job);
-            eprintln!("{}: {error}", job.command.first().map(|program| program.to_string_lossy()).unwrap_or_default());
+            eprintln!(
+                "{}: {error}",
+                job.command.first().map(|program| program.to_string_lossy()).unwrap_or_default()
+            );
             if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 }
         }
         Err(error) => {
@@ -95,9 +103,14 @@ fn receive_listener(tool: &UnixStream) -> io::Result<Option<OwnedFd>> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
     let mut ancillary = RecvAncillaryBuffer::new(&mut space);
     let mut text = [0; 4096];
-    let count = recvmsg(tool, &mut [IoSliceMut::new(&mut text)], &mut ancillary, RecvFlags::CMSG_CLOEXEC)?.bytes;
+    let count =
+        recvmsg(tool, &mut [IoSliceMut::new(&mut text)], &mut ancillary, RecvFlags::CMSG_CLOEXEC)?
+            .bytes;
     if &text[..count] != CONFINED {
-        return Err(io::Error::other(format!("Cannot confine the command: {}", String::from_utf8_lossy(&text[..count]))));
+        return Err(io::Error::other(format!(
+            "Cannot confine the command: {}",
+            String::from_utf8_lossy(&text[..count])
+        )));
     }
     Ok(ancillary.drain().find_map(|message| match message {
         RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
@@ -106,12 +119,21 @@ fn receive_listener(tool: &UnixStream) -> io::Result<Option<OwnedFd>> {
 }
 
 /// Serves the tool until its first process ends, it passes a limit, or the harness hangs up.
-fn watch(job: &Job, tool: Pid, control: &UnixStream, listener: Option<OwnedFd>, witnesses: &[File]) -> io::Result<Exit> {
+fn watch(
+    job: &Job,
+    tool: Pid,
+    control: &UnixStream,
+    listener: Option<OwnedFd>,
+    witnesses: &[File],
+) -> io::Result<Exit> {
     let tool_ended = pidfd_open(tool, PidfdFlags::empty())?;
     let mut last_count = Instant::now();
     loop {
-        let descriptors = [control.as_fd(), tool_ended.as_fd()].into_iter().chain(listener.as_ref().map(AsFd::as_fd));
-        let mut watched: Vec<_> = descriptors.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+        let descriptors = [control.as_fd(), tool_ended.as_fd()]
+            .into_iter()
+            .chain(listener.as_ref().map(AsFd::as_fd));
+        let mut watched: Vec<_> =
+            descriptors.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
         rustix::io::retry_on_intr(|| poll(&mut watched, TICK.try_into().ok().as_ref()))?;
         while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG) {
             if pid == tool {
@@ -124,7 +146,9 @@ fn watch(job: &Job, tool: Pid, control: &UnixStream, listener: Option<OwnedFd>, 
         if !watched[0].revents().is_empty() {
             return Ok(Exit::Cancelled);
         }
-        if let Some(listener) = listener.as_ref().filter(|_| watched[2].revents().contains(PollFlags::IN)) {
+        if let Some(listener) =
+            listener.as_ref().filter(|_| watched[2].revents().contains(PollFlags::IN))
+        {
             supervisor::answer_next(listener, job);
         }
         if last_count.elapsed() >= TICK {

@@ -32,9 +32,14 @@ pub enum Entry {
     Model(ModelChoice),
     Message(Message),
     Usage(Usage),
-    TurnEnded { outcome: Outcome, changes: Vec<FileChange> },
+    TurnEnded {
+        outcome: Outcome,
+        changes: Vec<FileChange>,
+    },
     /// The person took back a turn's changes to these files.
-    Undone { paths: Vec<String> },
+    Undone {
+        paths: Vec<String>,
+    },
 }
 
 /// A model as the person names it, in flags or in settings.
@@ -63,7 +68,10 @@ pub(super) enum StoredPath {
 
 impl From<&Path> for StoredPath {
     fn from(path: &Path) -> Self {
-        path.as_os_str().to_owned().into_string().map_or_else(|raw| Self::Bytes(raw.into_vec()), Self::Text)
+        path.as_os_str()
+            .to_owned()
+            .into_string()
+            .map_or_else(|raw| Self::Bytes(raw.into_vec()), Self::Text)
     }
 }
 

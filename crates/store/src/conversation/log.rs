@@ -26,7 +26,11 @@ impl Conversation {
     pub(super) fn create(id: String, folder: PathBuf, workspace: &Path) -> Result<Self> {
         let file = lock(&id, &folder)?;
         let mut conversation = Self::empty(id, folder, workspace.to_owned(), file);
-        conversation.write_line(&Header { version: VERSION, created: Timestamp::now(), workspace: workspace.into() })?;
+        conversation.write_line(&Header {
+            version: VERSION,
+            created: Timestamp::now(),
+            workspace: workspace.into(),
+        })?;
         Ok(conversation)
     }
 
@@ -35,12 +39,14 @@ impl Conversation {
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).with_context(|| format!("Cannot read conversation {id}"))?;
         let mut lines = bytes.split(|&byte| byte == b'\n').filter(|line| !line.is_empty());
-        let header: Header = serde_json::from_slice(lines.next().unwrap_or_default()).map_err(|_| {
-            Problem::new(format!("The start of {} is damaged", folder.join(LOG).display()))
-                .hint(format!("The rest is readable as text. `alcove forget {id}` removes it."))
-        })?;
+        let header: Header =
+            serde_json::from_slice(lines.next().unwrap_or_default()).map_err(|_| {
+                Problem::new(format!("The start of {} is damaged", folder.join(LOG).display()))
+                    .hint(format!("The rest is readable as text. `alcove forget {id}` removes it."))
+            })?;
         if header.version > VERSION {
-            return Err(Problem::new(format!("A newer Alcove wrote conversation {id}")).hint("Upgrade Alcove to open it."));
+            return Err(Problem::new(format!("A newer Alcove wrote conversation {id}"))
+                .hint("Upgrade Alcove to open it."));
         }
         let mut conversation = Self::empty(id, folder, header.workspace.into(), file);
         conversation.torn = !bytes.ends_with(b"\n");
@@ -58,7 +64,16 @@ impl Conversation {
     }
 
     fn empty(id: String, folder: PathBuf, workspace: PathBuf, file: File) -> Self {
-        Self { id, folder, workspace, file, entries: Vec::new(), last_line: None, torn: false, damaged_lines: 0 }
+        Self {
+            id,
+            folder,
+            workspace,
+            file,
+            entries: Vec::new(),
+            last_line: None,
+            torn: false,
+            damaged_lines: 0,
+        }
     }
 
     pub fn id(&self) -> &str {
@@ -85,7 +100,12 @@ impl Conversation {
 
     pub fn append(&mut self, entry: Entry) -> Result<()> {
         let id = self.last_line.map_or(1, |last| last + 1);
-        self.write_line(&Line { id, parent: self.last_line, time: Timestamp::now(), entry: &entry })?;
+        self.write_line(&Line {
+            id,
+            parent: self.last_line,
+            time: Timestamp::now(),
+            entry: &entry,
+        })?;
         self.last_line = Some(id);
         // A write already survives our own death. This carries a whole turn over a power cut.
         if matches!(entry, Entry::TurnEnded { .. }) {
@@ -107,11 +127,15 @@ impl Conversation {
 
 pub(super) fn lock(id: &str, folder: &Path) -> Result<File> {
     let what = || format!("Cannot open conversation {id}");
-    let file = File::options().read(true).append(true).create(true).open(folder.join(LOG)).with_context(what)?;
+    let file = File::options()
+        .read(true)
+        .append(true)
+        .create(true)
+        .open(folder.join(LOG))
+        .with_context(what)?;
     match file.try_lock() {
-        Err(TryLockError::WouldBlock) => {
-            Err(Problem::new(format!("Conversation {id} is running")).hint("Wait for it to end, or stop it with Ctrl-C."))
-        }
+        Err(TryLockError::WouldBlock) => Err(Problem::new(format!("Conversation {id} is running"))
+            .hint("Wait for it to end, or stop it with Ctrl-C.")),
         other => other.map(|()| file).with_context(what),
     }
 }

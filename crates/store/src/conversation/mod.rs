@@ -5,8 +5,8 @@ mod log;
 mod summary;
 
 use std::fs;
-use std::path::PathBuf;
 use std::path::Path;
+use std::path::PathBuf;
 
 use alcove_protocol::{Context, Problem, Result};
 
@@ -47,8 +47,10 @@ impl Conversations {
         ids.retain(|id| !wanted.is_empty() && id.starts_with(&wanted));
         match &ids[..] {
             [id] => Ok(id.clone()),
-            [] => Err(Problem::new(format!("No conversation has the id {prefix}")).hint("`alcove history` lists them.")),
-            _ => Err(Problem::new(format!("{} conversations start with {prefix}", ids.len())).hint("Give more of the id.")),
+            [] => Err(Problem::new(format!("No conversation has the id {prefix}"))
+                .hint("`alcove history` lists them.")),
+            _ => Err(Problem::new(format!("{} conversations start with {prefix}", ids.len()))
+                .hint("Give more of the id.")),
         }
     }
 

@@ -29,8 +29,14 @@ impl Summary {
             Entry::Message(Message::User(said)) => Some(said.text),
             _ => None,
         })?;
-        let mut summary =
-            Self { id, workspace: header.workspace.into(), updated: header.created, task, outcome: None, undone: false };
+        let mut summary = Self {
+            id,
+            workspace: header.workspace.into(),
+            updated: header.created,
+            task,
+            outcome: None,
+            undone: false,
+        };
         for line in last_lines(&mut file)? {
             summary.updated = line.time;
             summary.undone = matches!(line.entry, Entry::Undone { .. });
@@ -54,7 +60,8 @@ fn last_lines(file: &mut BufReader<File>) -> Option<Vec<Line<Entry>>> {
     let mut tail = 8 << 10;
     loop {
         file.seek(SeekFrom::Start(length.saturating_sub(tail))).ok()?;
-        let lines: Vec<_> = file.split(b'\n').map_while(Result::ok).filter_map(|line| parse(&line)).collect();
+        let lines: Vec<_> =
+            file.split(b'\n').map_while(Result::ok).filter_map(|line| parse(&line)).collect();
         if !lines.is_empty() || tail >= length {
             return Some(lines);
         }

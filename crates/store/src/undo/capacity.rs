@@ -45,11 +45,17 @@ impl Capacity {
             return Some(self.too_many_files());
         }
         if scan.bytes > limit {
-            return Some(format!("it holds {}, and the limit is {}", size(scan.bytes), size(limit)));
+            return Some(format!(
+                "it holds {}, and the limit is {}",
+                size(scan.bytes),
+                size(limit)
+            ));
         }
         let needed: u64 = scan.files_to_read().map(footprint).sum();
-        let free = rustix::fs::statvfs(store).map_or(u64::MAX, |disk| disk.f_bavail.saturating_mul(disk.f_frsize));
-        (needed > 0 && needed + SPARE_DISK > free).then(|| format!("a copy needs {}, and the disk has {} free", size(needed), size(free)))
+        let free = rustix::fs::statvfs(store)
+            .map_or(u64::MAX, |disk| disk.f_bavail.saturating_mul(disk.f_frsize));
+        (needed > 0 && needed + SPARE_DISK > free)
+            .then(|| format!("a copy needs {}, and the disk has {} free", size(needed), size(free)))
     }
 }
 
@@ -64,14 +70,17 @@ impl Undo {
             return Ok(());
         }
         others.retain(|other| held.iter().all(|folder| folder.store() != other.store()));
-        others.sort_by_cached_key(|folder| folder.store().metadata().and_then(|status| status.modified()).ok());
+        others.sort_by_cached_key(|folder| {
+            folder.store().metadata().and_then(|status| status.modified()).ok()
+        });
         // Well under the cap, so that the next call does not start this again.
         let goal = cap / 10 * 8;
         let mut let_go = Vec::new();
         let mut shrink = |folder: &mut Folder, in_use: bool| -> Result<()> {
             if used > goal {
                 let before = folder.usage();
-                let after = shrink(folder, used - goal, current, in_use, &mut let_go).context("Cannot trim the undo data")?;
+                let after = shrink(folder, used - goal, current, in_use, &mut let_go)
+                    .context("Cannot trim the undo data")?;
                 used = (used + after).saturating_sub(before);
             }
             Ok(())
@@ -98,7 +107,13 @@ impl Undo {
 }
 
 /// Frees about `excess` bytes, oldest turn first, and returns the bytes left.
-fn shrink(folder: &mut Folder, excess: u64, current: &TurnName, in_use: bool, let_go: &mut Vec<TurnName>) -> io::Result<u64> {
+fn shrink(
+    folder: &mut Folder,
+    excess: u64,
+    current: &TurnName,
+    in_use: bool,
+    let_go: &mut Vec<TurnName>,
+) -> io::Result<u64> {
     let goal = folder.usage().saturating_sub(excess);
     let mut used = folder.sweep()?;
     let turns = folder.turns()?;
@@ -112,11 +127,16 @@ fn shrink(folder: &mut Folder, excess: u64, current: &TurnName, in_use: bool, le
     }
     let mut frees = vec![0; turns.len()];
     for (content, position) in last_needed {
-        frees[position] += folder.objects.path(content).metadata().map_or(0, |status| footprint(status.len()));
+        frees[position] +=
+            folder.objects.path(content).metadata().map_or(0, |status| footprint(status.len()));
     }
     let old = turns.iter().take_while(|name| *name != current).count();
     // Turns past the last one that frees anything would go for nothing.
-    let worth_dropping = if in_use { frees[..old].iter().rposition(|&bytes| bytes > 0).map_or(0, |last| last + 1) } else { old };
+    let worth_dropping = if in_use {
+        frees[..old].iter().rposition(|&bytes| bytes > 0).map_or(0, |last| last + 1)
+    } else {
+        old
+    };
     for (name, freed) in turns.into_iter().zip(frees).take(worth_dropping) {
         if used > goal {
             folder.remove_turn(&name)?;

@@ -53,9 +53,15 @@ pub struct Refusal {
 
 impl fmt::Display for Refusal {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "A tool changed files that other programs run or obey, and Alcove put them back: {}.", self.listed())?;
+        write!(
+            out,
+            "A tool changed files that other programs run or obey, and Alcove put them back: {}.",
+            self.listed()
+        )?;
         self.failed.iter().try_for_each(|failure| write!(out, " Check {failure}."))?;
-        self.kept.iter().try_for_each(|kept| write!(out, " The tool's versions are in {}", kept.display()))
+        self.kept
+            .iter()
+            .try_for_each(|kept| write!(out, " The tool's versions are in {}", kept.display()))
     }
 }
 
@@ -63,7 +69,8 @@ impl Refusal {
     /// The first few paths.
     pub fn listed(&self) -> String {
         let (shown, rest) = self.paths.split_at(self.paths.len().min(8));
-        let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        let more =
+            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
         shown.join(", ") + &more
     }
 }
@@ -81,11 +88,19 @@ impl Folder {
     }
 
     fn new(root: PathBuf, store: PathBuf) -> Self {
-        Self { objects: Objects::new(store.join("objects")), index: Index::default(), grew: false, root, store }
+        Self {
+            objects: Objects::new(store.join("objects")),
+            index: Index::default(),
+            grew: false,
+            root,
+            store,
+        }
     }
 
     fn create(&self) -> io::Result<()> {
-        ["objects", "turns", "users"].iter().try_for_each(|part| fs::create_dir_all(self.store.join(part)))
+        ["objects", "turns", "users"]
+            .iter()
+            .try_for_each(|part| fs::create_dir_all(self.store.join(part)))
     }
 
     pub(super) fn root(&self) -> &Path {
@@ -103,6 +118,10 @@ impl Folder {
             fs::write(self.store.join("users").join(conversation), "")?;
         }
         Ok(())
+    }
+
+    pub(super) fn remove_user(&self, conversation: &str) -> io::Result<()> {
+        fs::remove_file(self.store.join("users").join(conversation))
     }
 
     pub(super) fn is_used_by(&self, conversation: &str) -> bool {
@@ -128,14 +147,18 @@ impl Folder {
 
     /// Whether one of the `wanted` turns has begun a call here and not ended it.
     pub(super) fn has_open_call(&self, wanted: impl Fn(&TurnName) -> bool) -> bool {
-        super::load(&self.store.join(PENDING)).ok().flatten().is_some_and(|pending: Pending| wanted(&pending.turn))
+        super::load(&self.store.join(PENDING))
+            .ok()
+            .flatten()
+            .is_some_and(|pending: Pending| wanted(&pending.turn))
     }
 
     /// Reads what other runs have saved, and ends the call of one that crashed.
     pub(super) fn catch_up(&mut self, capacity: &Capacity) -> Result<Option<Refusal>> {
         self.index.sync_with(&self.store.join(INDEX));
         let root = self.root.clone();
-        self.end_crashed_call(capacity).with_context(|| format!("Cannot recover the undo data for {}", root.display()))
+        self.end_crashed_call(capacity)
+            .with_context(|| format!("Cannot recover the undo data for {}", root.display()))
     }
 
     fn end_crashed_call(&mut self, capacity: &Capacity) -> io::Result<Option<Refusal>> {
@@ -145,9 +168,11 @@ impl Folder {
         witness.lock()?;
         let status = witness.metadata()?;
         match super::load(&path).ok().flatten() {
-            Some(pending) if self.root.is_dir() && !self.index.is_empty() => {
-                self.end_call(&pending, capacity, Some((status.mtime(), status.mtime_nsec() as u32)))
-            }
+            Some(pending) if self.root.is_dir() && !self.index.is_empty() => self.end_call(
+                &pending,
+                capacity,
+                Some((status.mtime(), status.mtime_nsec() as u32)),
+            ),
             _ => fs::remove_file(path).map(|()| None),
         }
     }
@@ -160,7 +185,8 @@ impl Folder {
         insist: bool,
         wanted: &(dyn Fn(&OsStr, u64) -> io::Result<bool> + Sync),
     ) -> io::Result<Vec<Change>> {
-        let changes = self.index.update(scan, tree, &Reading { objects: &self.objects, wanted, insist });
+        let changes =
+            self.index.update(scan, tree, &Reading { objects: &self.objects, wanted, insist });
         // Only the person's own versions are worth waiting for the disk.
         let added = self.objects.settle(insist)?;
         if added > 0 {
@@ -174,7 +200,9 @@ impl Folder {
     pub(super) fn look(&mut self, tree: &Tree, capacity: &Capacity) -> io::Result<Vec<Change>> {
         let scan = self.index.scan(tree, usize::MAX)?.ok_or(io::ErrorKind::InvalidData)?;
         let fits = capacity.objection(&scan, &self.store).is_none();
-        self.take_in(scan, tree, false, &|path, size| Ok(fits || (size < 1 << 20 && protected::may_be_protected(path))))
+        self.take_in(scan, tree, false, &|path, size| {
+            Ok(fits || (size < 1 << 20 && protected::may_be_protected(path)))
+        })
     }
 
     pub(super) fn save_index(&mut self) -> io::Result<()> {
@@ -189,7 +217,12 @@ impl Folder {
     }
 
     /// Records what a call changed. `crashed_at` is the last moment at which it can have run.
-    pub(super) fn end_call(&mut self, pending: &Pending, capacity: &Capacity, crashed_at: Option<Time>) -> io::Result<Option<Refusal>> {
+    pub(super) fn end_call(
+        &mut self,
+        pending: &Pending,
+        capacity: &Capacity,
+        crashed_at: Option<Time>,
+    ) -> io::Result<Option<Refusal>> {
         let tree = Tree::open(&self.root)?;
         let changes = self.look(&tree, capacity)?;
         let mut refusal = None;
@@ -206,11 +239,19 @@ impl Folder {
         Ok(refusal)
     }
 
-    fn record(&mut self, turn: &mut Turn, tree: &Tree, changes: Vec<Change>, crashed_at: Option<Time>) -> Option<Refusal> {
+    fn record(
+        &mut self,
+        turn: &mut Turn,
+        tree: &Tree,
+        changes: Vec<Change>,
+        crashed_at: Option<Time>,
+    ) -> Option<Refusal> {
         let judge = Judge::new(&self.root, &self.index, &self.objects, &changes);
         let mut refused = Vec::new();
         for change in &changes {
-            let later = crashed_at.is_some_and(|crash| self.index.changed_at(&change.path).is_some_and(|at| at > crash));
+            let later = crashed_at.is_some_and(|crash| {
+                self.index.changed_at(&change.path).is_some_and(|at| at > crash)
+            });
             if !later && judge.refuses(change) {
                 refused.push(change.clone());
             } else if !later || change.before.is_some() {
@@ -225,7 +266,9 @@ impl Folder {
         let mut refusal = Refusal { paths: Vec::new(), failed: Vec::new(), kept: None };
         for change in &changes {
             // A version that cannot be kept must go all the same.
-            if change.after.as_ref().is_some_and(|node| turn.keep(&self.objects, &label, &change.path, node).unwrap_or(false)) {
+            if change.after.as_ref().is_some_and(|node| {
+                turn.keep(&self.objects, &label, &change.path, node).unwrap_or(false)
+            }) {
                 refusal.kept = Some(turn.kept_folder(&label));
             }
         }
@@ -233,7 +276,9 @@ impl Folder {
         changes.retain(|change| {
             refusal.paths.push(change.path.to_string_lossy().into_owned());
             let Some(Err(error)) = results.next() else { return true };
-            refusal.failed.push(format!("{}, which could not be put back: {error}", change.path.display()));
+            refusal
+                .failed
+                .push(format!("{}, which could not be put back: {error}", change.path.display()));
             turn.take_in(change.clone(), false);
             false
         });
@@ -248,7 +293,7 @@ impl Folder {
         }
         self.drop_index()?;
         self.sweep()?;
-        fs::remove_file(self.store.join("users").join(conversation))?;
+        self.remove_user(conversation)?;
         if disk::names(&self.store.join("users"))?.is_empty() {
             fs::remove_file(self.store.join(ROOT))?;
         }
@@ -265,7 +310,8 @@ impl Folder {
 
     /// Removes the copies that nothing needs, and returns the bytes that are left.
     pub(super) fn sweep(&mut self) -> io::Result<u64> {
-        let mut wanted: HashSet<_> = self.index.nodes().filter_map(|(_, node)| node.content()).collect();
+        let mut wanted: HashSet<_> =
+            self.index.nodes().filter_map(|(_, node)| node.content()).collect();
         for name in self.turns()? {
             wanted.extend(self.turn(&name)?.contents());
         }

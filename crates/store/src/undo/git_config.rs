@@ -2,7 +2,18 @@
 //! could have git run a program.
 
 const HARMLESS_KEYS: &[(&str, &[&str])] = &[
-    ("core", &["repositoryformatversion", "filemode", "bare", "logallrefupdates", "ignorecase", "symlinks", "autocrlf"]),
+    (
+        "core",
+        &[
+            "repositoryformatversion",
+            "filemode",
+            "bare",
+            "logallrefupdates",
+            "ignorecase",
+            "symlinks",
+            "autocrlf",
+        ],
+    ),
     ("user", &["name", "email"]),
     ("init", &["defaultbranch"]),
 ];
@@ -18,7 +29,11 @@ fn other_lines(config: &str) -> Vec<(&str, &str)> {
     let mut others = Vec::new();
     // After a line that runs on, or a header with more behind it, git reads differently than we do.
     let mut understood = true;
-    for line in config.split('\n').map(|line| line.trim_matches([' ', '\t'])).filter(|line| !line.is_empty()) {
+    for line in config
+        .split('\n')
+        .map(|line| line.trim_matches([' ', '\t']))
+        .filter(|line| !line.is_empty())
+    {
         understood &= !line.contains(['\\', '\r', '\0']);
         if line.starts_with('[') {
             understood &= line.find(']') == Some(line.len() - 1);
@@ -29,7 +44,11 @@ fn other_lines(config: &str) -> Vec<(&str, &str)> {
         }
         let key = line.split_once('=').map_or(line, |(key, _)| key).trim_end().to_ascii_lowercase();
         let name = section.trim_matches(['[', ']']);
-        if !(understood && HARMLESS_KEYS.iter().any(|(harmless, keys)| name == *harmless && keys.contains(&&*key))) {
+        if !(understood
+            && HARMLESS_KEYS
+                .iter()
+                .any(|(harmless, keys)| name == *harmless && keys.contains(&&*key)))
+        {
             others.push((section, line));
         }
     }
@@ -44,8 +63,14 @@ mod tests {
 
     #[test]
     fn init_and_identity_are_harmless() {
-        assert!(is_harmless_change("", "[core]\n\trepositoryformatversion = 0\n\tfilemode = true\n"));
-        assert!(is_harmless_change(CLONED, &format!("{CLONED}[user]\n\tname = A\n\temail = a@example.com\n")));
+        assert!(is_harmless_change(
+            "",
+            "[core]\n\trepositoryformatversion = 0\n\tfilemode = true\n"
+        ));
+        assert!(is_harmless_change(
+            CLONED,
+            &format!("{CLONED}[user]\n\tname = A\n\temail = a@example.com\n")
+        ));
     }
 
     #[test]

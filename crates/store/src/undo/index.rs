@@ -44,7 +44,10 @@ pub(super) struct Scan {
 
 impl Scan {
     pub(super) fn files_to_read(&self) -> impl Iterator<Item = u64> {
-        self.stale.iter().filter(|(_, stamp)| stamp.kind() == FileType::RegularFile).map(|(_, stamp)| stamp.size)
+        self.stale
+            .iter()
+            .filter(|(_, stamp)| stamp.kind() == FileType::RegularFile)
+            .map(|(_, stamp)| stamp.size)
     }
 }
 
@@ -61,7 +64,8 @@ impl Index {
     /// Reads the saved index unless this is it. One that is unreadable only costs a fresh scan.
     pub(super) fn sync_with(&mut self, path: &Path) {
         let mut start = [0; 9];
-        let current = File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start[1..] == self.generation;
+        let current = File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && start[1..] == self.generation;
         if !current || self.unsaved {
             *self = super::load(path).ok().flatten().unwrap_or_default();
         }
@@ -98,7 +102,8 @@ impl Index {
         let Some(found) = tree.walk(most)? else { return Ok(None) };
         let files = found.iter().filter(|(_, stamp)| stamp.kind() == FileType::RegularFile);
         let bytes = files.fold(0, |sum: u64, (_, stamp)| sum.saturating_add(stamp.size));
-        let mut scan = Scan { started, stale: Vec::new(), gone: Vec::new(), entries: found.len() - 1, bytes };
+        let mut scan =
+            Scan { started, stale: Vec::new(), gone: Vec::new(), entries: found.len() - 1, bytes };
         let mut known = 0;
         for (path, stamp) in &found {
             let seen = self.entries.get(path);
@@ -109,15 +114,22 @@ impl Index {
         }
         if known < self.entries.len() {
             let present: HashSet<_> = found.iter().map(|(path, _)| path).collect();
-            scan.gone = self.entries.keys().filter(|path| !present.contains(path)).cloned().collect();
+            scan.gone =
+                self.entries.keys().filter(|path| !present.contains(path)).cloned().collect();
         }
         Ok(Some(scan))
     }
 
     /// Takes a scan in, and returns what changed, sorted by path.
-    pub(super) fn update(&mut self, scan: Scan, tree: &Tree, reading: &Reading<'_>) -> io::Result<Vec<Change>> {
+    pub(super) fn update(
+        &mut self,
+        scan: Scan,
+        tree: &Tree,
+        reading: &Reading<'_>,
+    ) -> io::Result<Vec<Change>> {
         let read = scan.stale.into_par_iter().map(|(path, stamp)| {
-            let seen = read_node(tree, &path, &stamp, reading)?.map(|node| Seen::new(node, stamp, scan.started));
+            let seen = read_node(tree, &path, &stamp, reading)?
+                .map(|node| Seen::new(node, stamp, scan.started));
             Ok((path, seen))
         });
         let read: Vec<_> = read.collect::<io::Result<_>>()?;
@@ -143,7 +155,9 @@ impl Index {
     pub(super) fn roll_back(&mut self, changes: &[Change]) {
         for Change { path, before, .. } in changes {
             let stamp = self.entries.remove(path).map(|seen| seen.stamp).unwrap_or_default();
-            self.entries.extend(before.clone().map(|node| (path.clone(), Seen { node, stamp, settled: false })));
+            self.entries.extend(
+                before.clone().map(|node| (path.clone(), Seen { node, stamp, settled: false })),
+            );
             self.unsaved = true;
         }
     }
@@ -155,33 +169,54 @@ impl Seen {
         let tick = Duration::from_millis(if stamp.changed.1 == 0 { 2100 } else { 20 });
         let safe = scanned - tick;
         let has_copy = !matches!(node, Node::File { content: None, .. });
-        Self { node, stamp, settled: has_copy && stamp.changed < (safe.as_second(), safe.subsec_nanosecond() as u32) }
+        Self {
+            node,
+            stamp,
+            settled: has_copy
+                && stamp.changed < (safe.as_second(), safe.subsec_nanosecond() as u32),
+        }
     }
 
     fn is_current(&self, stamp: &Stamp) -> bool {
         match self.node {
-            Node::Folder { mode } => stamp.kind() == FileType::Directory && stamp.permissions() == mode,
+            Node::Folder { mode } => {
+                stamp.kind() == FileType::Directory && stamp.permissions() == mode
+            }
             _ => self.settled && self.stamp == *stamp,
         }
     }
 }
 
 /// `None` if the entry has gone since the scan.
-fn read_node(tree: &Tree, path: &OsStr, stamp: &Stamp, reading: &Reading<'_>) -> io::Result<Option<Node>> {
+fn read_node(
+    tree: &Tree,
+    path: &OsStr,
+    stamp: &Stamp,
+    reading: &Reading<'_>,
+) -> io::Result<Option<Node>> {
     let mode = stamp.permissions();
     let file = |content, size| Some(Node::File { mode, size, modified: stamp.modified, content });
     Ok(match stamp.kind() {
         FileType::Directory => Some(Node::Folder { mode }),
         FileType::Symlink => tree.read_link(path).ok().map(|target| Node::Link { target }),
         FileType::RegularFile if !(reading.wanted)(path, stamp.size)? => file(None, stamp.size),
-        FileType::RegularFile => match tree.open_file(path).map(|opened| reading.objects.add(opened)) {
-            Ok(Ok((content, size))) => file(Some(content), size),
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            // Somebody else's file, which no tool can read either; or one too deep to name.
-            Err(error) if matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::InvalidFilename) => file(None, stamp.size),
-            Ok(Err(error)) | Err(error) if reading.insist => return Err(error),
-            Ok(Err(_)) | Err(_) => file(None, stamp.size),
-        },
+        FileType::RegularFile => {
+            match tree.open_file(path).map(|opened| reading.objects.add(opened)) {
+                Ok(Ok((content, size))) => file(Some(content), size),
+                Err(error) if error.kind() == ErrorKind::NotFound => None,
+                // Somebody else's file, which no tool can read either; or one too deep to name.
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        ErrorKind::PermissionDenied | ErrorKind::InvalidFilename
+                    ) =>
+                {
+                    file(None, stamp.size)
+                }
+                Ok(Err(error)) | Err(error) if reading.insist => return Err(error),
+                Ok(Err(_)) | Err(_) => file(None, stamp.size),
+            }
+        }
         _ => Some(Node::Special),
     })
 }

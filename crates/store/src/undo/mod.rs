@@ -64,10 +64,24 @@ impl Undo {
 
     /// Removes a conversation's turns, and every copy that no other conversation's undo needs.
     pub fn forget(&self, conversation: &str) -> Result<()> {
-        for mut folder in self.folders()?.into_iter().filter(|folder| folder.is_used_by(conversation)) {
-            self.with_lock(&mut folder, |folder| folder.forget(conversation).context("Cannot remove undo data"))?;
+        for mut folder in
+            self.folders()?.into_iter().filter(|folder| folder.is_used_by(conversation))
+        {
+            self.with_lock(&mut folder, |folder| {
+                folder.forget(conversation).context("Cannot remove undo data")
+            })?;
         }
         Ok(())
+    }
+
+    /// For a conversation that changed nothing and is not kept. The folder's copy stays, to make
+    /// the next call quick, until any conversation there is forgotten or the space is needed.
+    pub fn release(&self, conversation: &str) -> Result<()> {
+        let mut folders =
+            self.folders()?.into_iter().filter(|folder| folder.is_used_by(conversation));
+        folders
+            .try_for_each(|folder| folder.remove_user(conversation))
+            .context("Cannot remove undo data")
     }
 
     /// The bytes in use.
@@ -80,14 +94,20 @@ impl Undo {
         Ok(names.iter().filter_map(|name| Folder::at(self.home.join(name))).collect())
     }
 
-    fn with_lock<T>(&self, folder: &mut Folder, work: impl FnOnce(&mut Folder) -> Result<T>) -> Result<T> {
+    fn with_lock<T>(
+        &self,
+        folder: &mut Folder,
+        work: impl FnOnce(&mut Folder) -> Result<T>,
+    ) -> Result<T> {
         let _lock = self.lock(std::slice::from_mut(folder))?;
         work(folder)
     }
 
     /// Waits for other runs' calls in these folders, and brings each store up to date.
     fn lock(&self, folders: &mut [Folder]) -> Result<Lock> {
-        let waiting = || (self.events)(Event::notice("Waiting for another run's command in this folder to end."));
+        let waiting = || {
+            (self.events)(Event::notice("Waiting for another run's command in this folder to end."))
+        };
         let lock = Lock::wait_for(folders, &self.cancel, waiting)?;
         folders.iter_mut().try_for_each(|folder| self.catch_up(folder))?;
         Ok(lock)
@@ -109,10 +129,13 @@ fn save(path: &Path, value: &impl Serialize) -> io::Result<()> {
 }
 
 fn load<T: DeserializeOwned>(path: &Path) -> io::Result<Option<T>> {
-    let invalid = |why: &str| io::Error::new(io::ErrorKind::InvalidData, format!("{} {why}", path.display()));
+    let invalid =
+        |why: &str| io::Error::new(io::ErrorKind::InvalidData, format!("{} {why}", path.display()));
     match disk::if_present(fs::read(path))?.as_deref() {
         None => Ok(None),
-        Some([FORMAT, rest @ ..]) => postcard::from_bytes(rest).map(Some).map_err(|_| invalid("is damaged")),
+        Some([FORMAT, rest @ ..]) => {
+            postcard::from_bytes(rest).map(Some).map_err(|_| invalid("is damaged"))
+        }
         Some([newer, ..]) if *newer > FORMAT => Err(invalid("was written by a newer Alcove")),
         Some(_) => Err(invalid("is damaged")),
     }

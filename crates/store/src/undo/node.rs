@@ -10,9 +10,18 @@ pub(super) type Time = (i64, u32);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Node {
     /// `content` is `None` when there is no copy: the file was unreadable, or over the limits.
-    File { mode: u32, size: u64, modified: Time, content: Option<Hash> },
-    Link { target: OsString },
-    Folder { mode: u32 },
+    File {
+        mode: u32,
+        size: u64,
+        modified: Time,
+        content: Option<Hash>,
+    },
+    Link {
+        target: OsString,
+    },
+    Folder {
+        mode: u32,
+    },
     /// A pipe, a socket or a device.
     Special,
 }
@@ -41,8 +50,13 @@ impl Node {
 /// A new time alone is no change.
 pub(super) fn same(left: Option<&Node>, right: Option<&Node>) -> bool {
     match (left, right) {
-        (Some(Node::File { mode, size, modified, content }), Some(Node::File { mode: m, size: s, modified: t, content: c })) => {
-            mode == m && size == s && if content.is_some() && c.is_some() { content == c } else { modified == t }
+        (
+            Some(Node::File { mode, size, modified, content }),
+            Some(Node::File { mode: m, size: s, modified: t, content: c }),
+        ) => {
+            mode == m
+                && size == s
+                && if content.is_some() && c.is_some() { content == c } else { modified == t }
         }
         _ => left == right,
     }

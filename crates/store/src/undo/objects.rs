@@ -70,7 +70,9 @@ impl Objects {
                 self.note(content, bytes.len() as u64);
                 Ok(())
             }
-            Err(error) if matches!(error.kind(), ErrorKind::AlreadyExists | ErrorKind::NotFound) => {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::AlreadyExists | ErrorKind::NotFound) =>
+            {
                 let mut copy = tempfile::NamedTempFile::new_in(&self.folder)?;
                 copy.write_all(bytes)?;
                 self.adopt(copy, content, bytes.len() as u64)
@@ -98,7 +100,9 @@ impl Objects {
     pub(super) fn settle(&mut self, flush: bool) -> io::Result<u64> {
         let added = self.added.get_mut().map(std::mem::take).unwrap_or_default();
         if flush && added.len() <= FEW {
-            added.iter().try_for_each(|&(content, _)| File::open(self.path(content))?.sync_data())?;
+            added
+                .iter()
+                .try_for_each(|&(content, _)| File::open(self.path(content))?.sync_data())?;
         } else if flush {
             #[cfg(target_os = "linux")]
             rustix::fs::syncfs(File::open(&self.folder)?)?;
@@ -119,7 +123,8 @@ impl Objects {
     /// Gives a content a second name that a person can open. It takes no more space.
     pub(super) fn link_to(&self, content: Hash, destination: &Path) -> io::Result<()> {
         // Copying is for the content that has as many names as the file system allows.
-        fs::hard_link(self.path(content), destination).or_else(|_| fs::copy(self.path(content), destination).map(drop))
+        fs::hard_link(self.path(content), destination)
+            .or_else(|_| fs::copy(self.path(content), destination).map(drop))
     }
 
     /// Removes everything else, and returns the bytes that are left.
@@ -134,7 +139,9 @@ impl Objects {
             for rest in disk::names(&group)? {
                 let path = group.join(&rest);
                 match Hash::from_hex(format!("{first}{rest}")) {
-                    Ok(content) if wanted.contains(&content) => bytes += footprint(fs::metadata(path)?.len()),
+                    Ok(content) if wanted.contains(&content) => {
+                        bytes += footprint(fs::metadata(path)?.len())
+                    }
                     _ => fs::remove_file(path)?,
                 }
             }

@@ -60,7 +60,9 @@ const LARGEST_CONFIG: u64 = 1 << 20;
 
 /// Whether a path's name alone says that it may be protected.
 pub(super) fn may_be_protected(path: &OsStr) -> bool {
-    Path::new(path).iter().any(|name| is_one_of(name, NAMES) || is_one_of(name, GIT_NAMES) || is_one_of(name, &[".git", "HEAD"]))
+    Path::new(path).iter().any(|name| {
+        is_one_of(name, NAMES) || is_one_of(name, GIT_NAMES) || is_one_of(name, &[".git", "HEAD"])
+    })
 }
 
 /// Judges one call's changes.
@@ -76,20 +78,40 @@ pub(super) struct Judge<'a> {
 }
 
 impl<'a> Judge<'a> {
-    pub(super) fn new(root: &Path, index: &'a Index, objects: &'a Objects, changes: &'a [Change]) -> Self {
-        let by_path: HashMap<_, _> = changes.iter().map(|change| (change.path.as_os_str(), change)).collect();
-        let mut judge = Self { index, objects, changes: by_path, link_targets: Vec::new(), known: HashSet::new() };
-        let wants_known = changes.iter().any(|change| change.before.is_none() && may_be_protected(&change.path));
+    pub(super) fn new(
+        root: &Path,
+        index: &'a Index,
+        objects: &'a Objects,
+        changes: &'a [Change],
+    ) -> Self {
+        let by_path: HashMap<_, _> =
+            changes.iter().map(|change| (change.path.as_os_str(), change)).collect();
+        let mut judge = Self {
+            index,
+            objects,
+            changes: by_path,
+            link_targets: Vec::new(),
+            known: HashSet::new(),
+        };
+        let wants_known =
+            changes.iter().any(|change| change.before.is_none() && may_be_protected(&change.path));
         let relevant = |node: &Node| wants_known || matches!(node, Node::Link { .. });
-        let unchanged = index.nodes().filter(|(path, node)| relevant(node) && !judge.changes.contains_key(path));
-        let changed = changes.iter().filter_map(|change| Some((change.path.as_os_str(), change.before.as_ref()?)));
-        let earlier: Vec<_> = unchanged.chain(changed).filter(|(path, _)| may_be_protected(path)).collect();
+        let unchanged = index
+            .nodes()
+            .filter(|(path, node)| relevant(node) && !judge.changes.contains_key(path));
+        let changed = changes
+            .iter()
+            .filter_map(|change| Some((change.path.as_os_str(), change.before.as_ref()?)));
+        let earlier: Vec<_> =
+            unchanged.chain(changed).filter(|(path, _)| may_be_protected(path)).collect();
         for (path, node) in earlier.into_iter().map(|(path, node)| (Path::new(path), node)) {
             let Some(project) = judge.project_of(path) else { continue };
             if let Node::Link { target } = node {
                 judge.link_targets.extend(target_within(root, path, target));
             }
-            judge.known.extend(path.strip_prefix(project).ok().map(Path::to_owned).zip(node.content()));
+            judge
+                .known
+                .extend(path.strip_prefix(project).ok().map(Path::to_owned).zip(node.content()));
         }
         judge
     }
@@ -121,7 +143,9 @@ impl<'a> Judge<'a> {
                 self.index.node(repository.unwrap_or(project).as_os_str()).is_some()
             }
             // So is moving or copying one.
-            (None, Some(after)) if self.is_new(project) && self.was_known(path, project, after) => false,
+            (None, Some(after)) if self.is_new(project) && self.was_known(path, project, after) => {
+                false
+            }
             _ => !(in_git && name == "config" && self.is_harmless_config(change)),
         }
     }
@@ -133,13 +157,22 @@ impl<'a> Judge<'a> {
             if is_one_of(name, NAMES) || (part == path && is_one_of(name, &[".git"])) {
                 return Some(parent);
             }
-            if !is_one_of(name, GIT_NAMES) || path.extension().is_some_and(|extension| extension == "sample") {
+            if !is_one_of(name, GIT_NAMES)
+                || path.extension().is_some_and(|extension| extension == "sample")
+            {
                 return None;
             }
-            let is_git = |folder: &&Path| folder.file_name().is_some_and(|name| is_one_of(name, &[".git"]));
+            let is_git =
+                |folder: &&Path| folder.file_name().is_some_and(|name| is_one_of(name, &[".git"]));
             match parent.ancestors().find(is_git) {
                 // A branch may be called `config` or `hooks`.
-                Some(git) if part.strip_prefix(git).is_ok_and(|rest| rest.starts_with("refs") || rest.starts_with("logs")) => None,
+                Some(git)
+                    if part
+                        .strip_prefix(git)
+                        .is_ok_and(|rest| rest.starts_with("refs") || rest.starts_with("logs")) =>
+                {
+                    None
+                }
                 Some(git) => git.parent(),
                 None => self.index.node(parent.join("HEAD").as_os_str()).map(|_| parent),
             }
@@ -159,10 +192,14 @@ impl<'a> Judge<'a> {
     fn is_harmless_config(&self, change: &Change) -> bool {
         let text = |node: &Option<Node>| match node {
             None => Some(String::new()),
-            Some(Node::File { size: ..LARGEST_CONFIG, content, .. }) => std::fs::read_to_string(self.objects.path((*content)?)).ok(),
+            Some(Node::File { size: ..LARGEST_CONFIG, content, .. }) => {
+                std::fs::read_to_string(self.objects.path((*content)?)).ok()
+            }
             Some(_) => None,
         };
-        text(&change.before).zip(text(&change.after)).is_some_and(|(before, after)| git_config::is_harmless_change(&before, &after))
+        text(&change.before)
+            .zip(text(&change.after))
+            .is_some_and(|(before, after)| git_config::is_harmless_change(&before, &after))
     }
 }
 

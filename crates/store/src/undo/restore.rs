@@ -5,7 +5,10 @@ use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::os::fd::OwnedFd;
 
-use rustix::fs::{AtFlags, Mode, OFlags, Timespec, Timestamps, fchmod, futimens, mkdirat, openat, renameat, symlinkat, unlinkat};
+use rustix::fs::{
+    AtFlags, Mode, OFlags, Timespec, Timestamps, fchmod, futimens, mkdirat, openat, renameat,
+    symlinkat, unlinkat,
+};
 use rustix::io::Errno;
 
 use super::node::{Change, Node};
@@ -54,7 +57,8 @@ fn create(tree: &Tree, objects: &Objects, path: &OsStr, node: &Node) -> io::Resu
     let (parent, name) = split(path);
     let parent = folder(tree, parent)?;
     let _ = unlinkat(&parent, PARTIAL, AtFlags::empty());
-    let built = build(objects, &parent, node).and_then(|()| Ok(renameat(&parent, PARTIAL, &parent, name)?));
+    let built =
+        build(objects, &parent, node).and_then(|()| Ok(renameat(&parent, PARTIAL, &parent, name)?));
     match built {
         Ok(()) => tree.forget_mode(path),
         Err(_) => drop(unlinkat(&parent, PARTIAL, AtFlags::empty())),

@@ -34,22 +34,32 @@ pub struct UndoReport {
 impl Undo {
     /// The conversation that made the last change in `workspace` that can still be undone.
     pub fn last_conversation_in(&self, workspace: &Path) -> Result<Option<String>> {
-        Ok(self.last_turn(|turn| turn.is_in(workspace))?.map(|(turn, _)| turn.conversation().to_owned()))
+        Ok(self
+            .last_turn(|turn| turn.is_in(workspace))?
+            .map(|(turn, _)| turn.conversation().to_owned()))
     }
 
     /// Takes back the conversation's last turn that changed files. `None` if there is none.
     pub fn revert(&self, conversation: &str, workspace: &Path) -> Result<Option<UndoReport>> {
-        let Some((name, mut folders)) = self.last_turn(|turn| turn.conversation() == conversation)? else { return Ok(None) };
+        let Some((name, mut folders)) =
+            self.last_turn(|turn| turn.conversation() == conversation)?
+        else {
+            return Ok(None);
+        };
         let _lock = self.lock(&mut folders)?;
         let mut report = UndoReport::default();
         for folder in &mut folders {
-            self.revert_in(folder, &name, workspace, &mut report)
-                .with_context(|| format!("Cannot undo the changes to {}", folder.root().display()))?;
+            self.revert_in(folder, &name, workspace, &mut report).with_context(|| {
+                format!("Cannot undo the changes to {}", folder.root().display())
+            })?;
         }
         Ok(Some(report))
     }
 
-    fn last_turn(&self, wanted: impl Fn(&TurnName) -> bool) -> Result<Option<(TurnName, Vec<Folder>)>> {
+    fn last_turn(
+        &self,
+        wanted: impl Fn(&TurnName) -> bool,
+    ) -> Result<Option<(TurnName, Vec<Folder>)>> {
         let mut folders = self.folders()?;
         for folder in folders.iter_mut().filter(|folder| folder.has_open_call(&wanted)) {
             self.with_lock(folder, |_| Ok(()))?;
@@ -57,7 +67,9 @@ impl Undo {
         let mut search = || -> io::Result<_> {
             let mut names = Vec::new();
             for (position, folder) in folders.iter().enumerate() {
-                names.extend(folder.turns()?.into_iter().filter(&wanted).map(|name| (name, position)));
+                names.extend(
+                    folder.turns()?.into_iter().filter(&wanted).map(|name| (name, position)),
+                );
             }
             names.sort();
             for same_turn in names.chunk_by(|left, right| left.0 == right.0).rev() {
@@ -77,7 +89,13 @@ impl Undo {
         search().context("Cannot read the undo data")
     }
 
-    fn revert_in(&self, folder: &mut Folder, name: &TurnName, workspace: &Path, report: &mut UndoReport) -> io::Result<()> {
+    fn revert_in(
+        &self,
+        folder: &mut Folder,
+        name: &TurnName,
+        workspace: &Path,
+        report: &mut UndoReport,
+    ) -> io::Result<()> {
         let root = folder.root().to_owned();
         let show = |path: &OsStr| listing::show(&root, workspace, path);
         let tree = Tree::open(&root)?;
@@ -97,9 +115,15 @@ impl Undo {
                 match keep_current(folder, &tree, &mut turn, &path, now.as_ref()) {
                     Ok(kept) => {
                         kept_replaced |= kept;
-                        changes.push(Change { path: path.clone(), before: effect.before.clone(), after: now });
+                        changes.push(Change {
+                            path: path.clone(),
+                            before: effect.before.clone(),
+                            after: now,
+                        });
                     }
-                    Err(error) => report.failed.push((show(&path), format!("no copy could be kept: {error}"))),
+                    Err(error) => {
+                        report.failed.push((show(&path), format!("no copy could be kept: {error}")))
+                    }
                 }
             }
             if let Some(earlier) = earlier {
@@ -113,7 +137,11 @@ impl Undo {
         changes.retain(|change| {
             let Some(Err(error)) = results.next() else { return true };
             // Our own refusals are for good. The system's, such as a full disk, may pass.
-            let list = if error.raw_os_error().is_some() { &mut report.failed } else { &mut report.left_alone };
+            let list = if error.raw_os_error().is_some() {
+                &mut report.failed
+            } else {
+                &mut report.left_alone
+            };
             list.push((show(&change.path), error.to_string()));
             false
         });
@@ -123,7 +151,9 @@ impl Undo {
         turn.undone = report.failed.is_empty();
         turn.save()?;
 
-        let reverted = changes.iter().map(|change| (change.path.as_os_str(), change.before.as_ref(), change.after.as_ref()));
+        let reverted = changes
+            .iter()
+            .map(|change| (change.path.as_os_str(), change.before.as_ref(), change.after.as_ref()));
         report.reverted.extend(listing::describe(&root, workspace, reverted));
         report.replaced.extend(kept_replaced.then(|| turn.kept_folder(REPLACED)));
         report.earlier.extend(kept_earlier.then(|| turn.kept_folder(EARLIER)));
@@ -132,7 +162,13 @@ impl Undo {
 }
 
 /// Keeps what undo is about to replace, even a file that was too large to copy until now.
-fn keep_current(folder: &Folder, tree: &Tree, turn: &mut Turn, path: &OsStr, now: Option<&Node>) -> io::Result<bool> {
+fn keep_current(
+    folder: &Folder,
+    tree: &Tree,
+    turn: &mut Turn,
+    path: &OsStr,
+    now: Option<&Node>,
+) -> io::Result<bool> {
     let Some(mut node) = now.cloned() else { return Ok(false) };
     if let Node::File { content: content @ None, .. } = &mut node {
         *content = Some(folder.objects.add(tree.open_file(path)?)?.0);

@@ -24,7 +24,10 @@ pub struct Tracker {
 pub enum Begun {
     Ready(Step),
     /// No tool may write to this folder, since its changes could not be undone.
-    TooLarge { folder: PathBuf, reason: String },
+    TooLarge {
+        folder: PathBuf,
+        reason: String,
+    },
 }
 
 /// A call in hand. Other runs wait until it is given to [`Tracker::end`].
@@ -43,11 +46,18 @@ impl Step {
 impl Tracker {
     pub fn new(undo: Undo, workspace: &Path, conversation: &str) -> Self {
         let pending = Pending { turn: TurnName::new(workspace, conversation), step: 0 };
-        Self { undo, workspace: workspace.to_owned(), conversation: conversation.to_owned(), pending, folders: Vec::new() }
+        Self {
+            undo,
+            workspace: workspace.to_owned(),
+            conversation: conversation.to_owned(),
+            pending,
+            folders: Vec::new(),
+        }
     }
 
     pub fn start_turn(&mut self) {
-        self.pending = Pending { turn: TurnName::new(&self.workspace, &self.conversation), step: 0 };
+        self.pending =
+            Pending { turn: TurnName::new(&self.workspace, &self.conversation), step: 0 };
     }
 
     /// Makes sure that there is a copy of everything in `roots`.
@@ -63,13 +73,21 @@ impl Tracker {
         for folder in folders.iter_mut() {
             let objection = protect(&self.undo, folder, &self.conversation);
             self.undo.cancel.check()?;
-            if let Some(reason) = objection.with_context(|| format!("Cannot copy {} for undo", folder.root().display()))? {
+            if let Some(reason) = objection
+                .with_context(|| format!("Cannot copy {} for undo", folder.root().display()))?
+            {
                 return Ok(Begun::TooLarge { folder: folder.root().to_owned(), reason });
             }
         }
         self.pending.step += 1;
-        let witnesses = folders.iter_mut().map(|folder| folder.begin_call(&self.pending)).collect::<io::Result<_>>();
-        Ok(Begun::Ready(Step { _lock: lock, witnesses: witnesses.context("Cannot save the undo data")? }))
+        let witnesses = folders
+            .iter_mut()
+            .map(|folder| folder.begin_call(&self.pending))
+            .collect::<io::Result<_>>();
+        Ok(Begun::Ready(Step {
+            _lock: lock,
+            witnesses: witnesses.context("Cannot save the undo data")?,
+        }))
     }
 
     /// Records what the call changed, and puts protected files back.
@@ -79,7 +97,9 @@ impl Tracker {
         let mut grew = false;
         for folder in folders.iter_mut() {
             let refusal = folder.end_call(&self.pending, &self.undo.capacity, None);
-            refusals.extend(refusal.with_context(|| format!("Cannot record the changes to {}", folder.root().display()))?);
+            refusals.extend(refusal.with_context(|| {
+                format!("Cannot record the changes to {}", folder.root().display())
+            })?);
             grew |= std::mem::take(&mut folder.grew);
         }
         refusals.iter().for_each(|refusal| (self.undo.events)(Event::notice(refusal.to_string())));
@@ -94,7 +114,9 @@ impl Tracker {
         let mut changes = Vec::new();
         for folder in &self.folders {
             let turn = folder.turn(&self.pending.turn).context("Cannot read the undo data")?;
-            let effects = turn.effects.iter().map(|(path, effect)| (path.as_os_str(), effect.before.as_ref(), effect.after.as_ref()));
+            let effects = turn.effects.iter().map(|(path, effect)| {
+                (path.as_os_str(), effect.before.as_ref(), effect.after.as_ref())
+            });
             changes.extend(listing::describe(folder.root(), &self.workspace, effects));
         }
         Ok(changes)
@@ -112,7 +134,9 @@ fn protect(undo: &Undo, folder: &mut Folder, conversation: &str) -> io::Result<O
     }
     folder.add_user(conversation)?;
     let total: u64 = scan.files_to_read().sum();
-    let progress = |done| (undo.events)(Event::Progress { label: "Copying the folder for undo".into(), done, total });
+    let progress = |done| {
+        (undo.events)(Event::Progress { label: "Copying the folder for undo".into(), done, total })
+    };
     let started = AtomicU64::new(0);
     folder.take_in(scan, &tree, true, &|_, size| {
         let done = started.fetch_add(size, Ordering::Relaxed);

@@ -60,7 +60,11 @@ impl Tree {
         let status = rustix::fs::lstat(path)?;
         let unlocked = Mutex::new(Vec::new());
         unlock(&unlocked, path, OsStr::new(""), &status, 0o500);
-        let root = rustix::fs::open(path, OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty())?;
+        let root = rustix::fs::open(
+            path,
+            OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC,
+            Mode::empty(),
+        )?;
         Ok(Self { path: path.to_owned(), root, root_stamp: Stamp::of(&status), unlocked })
     }
 
@@ -69,8 +73,10 @@ impl Tree {
         let mut found = vec![(OsString::new(), self.root_stamp)];
         let mut level = 0..1;
         while !level.is_empty() {
-            let folders = found[level].par_iter().filter(|(_, stamp)| stamp.kind() == FileType::Directory);
-            let listings: Vec<_> = folders.map(|(path, _)| self.list(path)).collect::<io::Result<_>>()?;
+            let folders =
+                found[level].par_iter().filter(|(_, stamp)| stamp.kind() == FileType::Directory);
+            let listings: Vec<_> =
+                folders.map(|(path, _)| self.list(path)).collect::<io::Result<_>>()?;
             let start = found.len();
             found.extend(listings.into_iter().flatten());
             if found.len() - 1 > most {
@@ -85,12 +91,17 @@ impl Tree {
         let mut folder = match self.open_beneath(path, OFlags::DIRECTORY) {
             Ok(folder) => Dir::new(folder)?,
             // Gone since it was listed, somebody else's, or deeper than any path can name.
-            Err(Errno::NOENT | Errno::NOTDIR | Errno::LOOP | Errno::ACCESS | Errno::NAMETOOLONG) => return Ok(Vec::new()),
+            Err(
+                Errno::NOENT | Errno::NOTDIR | Errno::LOOP | Errno::ACCESS | Errno::NAMETOOLONG,
+            ) => return Ok(Vec::new()),
             Err(errno) => return Err(errno.into()),
         };
         let entries = folder.by_ref().collect::<Result<Vec<_>, _>>()?;
         let folder = folder.fd()?;
-        let named = entries.par_iter().with_min_len(512).filter(|entry| !matches!(entry.file_name().to_bytes(), b"." | b".."));
+        let named = entries
+            .par_iter()
+            .with_min_len(512)
+            .filter(|entry| !matches!(entry.file_name().to_bytes(), b"." | b".."));
         let stamped = named.filter_map(|entry| {
             let status = match statat(folder, entry.file_name(), AtFlags::SYMLINK_NOFOLLOW) {
                 Ok(status) => status,
@@ -98,7 +109,9 @@ impl Tree {
                 Err(errno) => return Some(Err(errno.into())),
             };
             let separator: &[u8] = if path.is_empty() { b"" } else { b"/" };
-            let child = OsString::from_vec([path.as_bytes(), separator, entry.file_name().to_bytes()].concat());
+            let child = OsString::from_vec(
+                [path.as_bytes(), separator, entry.file_name().to_bytes()].concat(),
+            );
             let stamp = Stamp::of(&status);
             if stamp.kind() == FileType::Directory {
                 unlock(&self.unlocked, &self.path, &child, &status, 0o500);
@@ -113,7 +126,13 @@ impl Tree {
         let open = || self.open_beneath(path, OFlags::NONBLOCK | OFlags::NOCTTY);
         let file = File::from(open().or_else(|errno| {
             if errno == Errno::ACCESS {
-                unlock(&self.unlocked, &self.path, path, &statat(&self.root, path, AtFlags::SYMLINK_NOFOLLOW)?, 0o400);
+                unlock(
+                    &self.unlocked,
+                    &self.path,
+                    path,
+                    &statat(&self.root, path, AtFlags::SYMLINK_NOFOLLOW)?,
+                    0o400,
+                );
             }
             open()
         })?);
@@ -151,7 +170,13 @@ impl Tree {
     fn open_beneath(&self, path: &OsStr, flags: OFlags) -> Result<OwnedFd, Errno> {
         use rustix::fs::{ResolveFlags, openat2};
         let path = if path.is_empty() { OsStr::new(".") } else { path };
-        openat2(&self.root, path, flags | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::BENEATH | ResolveFlags::NO_SYMLINKS)
+        openat2(
+            &self.root,
+            path,
+            flags | OFlags::CLOEXEC,
+            Mode::empty(),
+            ResolveFlags::BENEATH | ResolveFlags::NO_SYMLINKS,
+        )
     }
 
     /// No tool runs on other systems, so there is nothing to undo.
@@ -176,7 +201,13 @@ impl Drop for Tree {
 }
 
 /// Adds the owner's permission `bits` to one of our own entries that lacks them.
-fn unlock(unlocked: &Mutex<Vec<(OsString, u32)>>, root: &Path, path: &OsStr, status: &Stat, bits: u32) {
+fn unlock(
+    unlocked: &Mutex<Vec<(OsString, u32)>>,
+    root: &Path,
+    path: &OsStr,
+    status: &Stat,
+    bits: u32,
+) {
     let stamp = Stamp::of(status);
     let mode = stamp.permissions();
     if mode & bits == bits || stamp.kind() == FileType::Symlink {

@@ -18,7 +18,11 @@ pub(super) struct TurnName(pub String);
 
 impl TurnName {
     pub(super) fn new(workspace: &Path, conversation: &str) -> Self {
-        Self(format!("{:016}-{}-{conversation}", Timestamp::now().as_microsecond(), super::fingerprint(workspace)))
+        Self(format!(
+            "{:016}-{}-{conversation}",
+            Timestamp::now().as_microsecond(),
+            super::fingerprint(workspace)
+        ))
     }
 
     pub(super) fn is_in(&self, workspace: &Path) -> bool {
@@ -71,8 +75,12 @@ impl Turn {
     pub(super) fn take_in(&mut self, change: Change, doubtful: bool) {
         let Change { path, before, after } = change;
         let effect = match self.effects.remove(&path) {
-            Some(earlier) if node::same(earlier.after.as_ref(), before.as_ref()) => Effect { after, doubtful, ..earlier },
-            Some(earlier) => Effect { before, after, original: earlier.original.or(earlier.before), doubtful },
+            Some(earlier) if node::same(earlier.after.as_ref(), before.as_ref()) => {
+                Effect { after, doubtful, ..earlier }
+            }
+            Some(earlier) => {
+                Effect { before, after, original: earlier.original.or(earlier.before), doubtful }
+            }
             None => Effect { before, after, original: None, doubtful },
         };
         if effect.original.is_some() || !node::same(effect.before.as_ref(), effect.after.as_ref()) {
@@ -85,7 +93,13 @@ impl Turn {
     }
 
     /// Puts `node` where the person can open it. Returns whether there was anything to keep.
-    pub(super) fn keep(&mut self, objects: &Objects, label: &str, path: &OsStr, node: &Node) -> io::Result<bool> {
+    pub(super) fn keep(
+        &mut self,
+        objects: &Objects,
+        label: &str,
+        path: &OsStr,
+        node: &Node,
+    ) -> io::Result<bool> {
         if node.content().is_none() && !matches!(node, Node::Link { .. }) {
             return Ok(false);
         }

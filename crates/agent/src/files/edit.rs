@@ -1,0 +1,28 @@
+use serde::{Deserialize, Serialize};
+
+use super::replace::replace;
+use super::text::Text;
+use super::{Verdict, write};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Arguments {
+    pub path: String,
+    old: String,
+    new: String,
+}
+
+pub(super) fn run(Arguments { path, old, new }: &Arguments) -> Result<String, Verdict> {
+    let text = Text::load(path)?;
+    if text.damaged {
+        return Err(Verdict::Failed(format!(
+            "{path} holds bytes that are not valid text, which an edit would lose. Change it with sed, through bash."
+        )));
+    }
+    let (content, line) = replace(&text.content, old, new)
+        .map_err(|why| Verdict::Failed(format!("{path} was not changed. {why}")))?;
+    let bytes = text.encode(&content).map_err(|why| {
+        Verdict::Failed(format!("{why}. Use another character, or convert it with iconv."))
+    })?;
+    write::save(path, &bytes)?;
+    Ok(format!("Edited {path} at line {line}."))
+}

@@ -1,0 +1,102 @@
+use std::fs;
+
+use bytesize::ByteSize;
+use serde::{Deserialize, Serialize};
+
+use super::text::Text;
+use super::{Verdict, lines_in, resolve, trouble};
+use crate::tokens;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Arguments {
+    pub path: String,
+    /// The first line, counted from 1.
+    offset: Option<usize>,
+}
+
+pub(super) fn run(
+    Arguments { path, offset }: &Arguments,
+    budget: usize,
+) -> Result<String, Verdict> {
+    let content = if resolve(path).is_dir() { list(path)? } else { Text::load(path)?.content };
+    page(&content, offset.unwrap_or(1).max(1), budget)
+        .map_err(|why| Verdict::Failed(format!("{path} {why}")))
+}
+
+fn list(path: &str) -> Result<String, Verdict> {
+    let entries = fs::read_dir(resolve(path)).map_err(|error| trouble(path, &error))?.flatten();
+    let line = |entry: fs::DirEntry| match entry.metadata() {
+        Ok(status) if status.is_dir() => format!("{}/\n", entry.file_name().display()),
+        Ok(status) if status.is_file() => {
+            format!("{} ({})\n", entry.file_name().display(), ByteSize(status.len()).display().si())
+        }
+        _ => format!("{}\n", entry.file_name().display()),
+    };
+    let mut lines: Vec<_> = entries.map(line).collect();
+    lines.sort();
+    Ok(lines.concat())
+}
+
+/// Whole lines from `first` on, as many as fit, and the way to ask for more.
+fn page(content: &str, first: usize, budget: usize) -> Result<String, String> {
+    if content.is_empty() {
+        return Ok("[empty]".to_owned());
+    }
+    // Old Mac files end their lines with a carriage return alone.
+    let line_end = if content.contains('\n') { '\n' } else { '\r' };
+    let total = content.split_inclusive(line_end).count();
+    if first > total {
+        return Err(format!("has only {}.", lines_in(&content.replace(line_end, "\n"))));
+    }
+    let rest = &content[content.split_inclusive(line_end).take(first - 1).map(str::len).sum()..];
+    let start = tokens::prefix(rest, budget.saturating_sub(40));
+    let plain = |text: &str| text.replace("\r\n", "\n").replace(line_end, "\n");
+    if start.len() == rest.len() {
+        return Ok(plain(rest));
+    }
+    Ok(match start.rfind(line_end) {
+        Some(end) => {
+            let last = first + start.matches(line_end).count() - 1;
+            format!(
+                "{}[Lines {first}-{last} of {total}. Go on with offset={}, or search with grep.]",
+                plain(&start[..=end]),
+                last + 1
+            )
+        }
+        None => {
+            let bytes = rest.split(line_end).next().unwrap_or(rest).len();
+            format!(
+                "{start}\n[The start of line {first} of {total}, which has {bytes} bytes. Use bash (cut -c, grep -o) for the rest of it.]"
+            )
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn following_the_offsets_gives_every_line_once() {
+        let mut random = fastrand::Rng::with_seed(9);
+        for line_end in ["\n", "\r\n", "\r"] {
+            let lines: Vec<_> = (0..400)
+                .map(|number| format!("{number} {}", "word ".repeat(random.usize(..12))))
+                .collect();
+            let content = lines.join(line_end);
+            let (mut seen, mut offset) = (String::new(), 1);
+            while let Some((body, note)) = page(&content, offset, 200).unwrap().split_once("[Lines")
+            {
+                seen += body;
+                offset = note.split(['=', ',']).nth(1).unwrap().parse().unwrap();
+            }
+            assert_eq!(seen + &page(&content, offset, 200).unwrap(), lines.join("\n"));
+        }
+    }
+
+    #[test]
+    fn one_huge_line_and_an_offset_past_the_end_say_so() {
+        assert!(page(&"word ".repeat(9000), 1, 100).unwrap().contains("which has 45000 bytes"));
+        assert_eq!(page("a\nb\n", 3, 100).unwrap_err(), "has only 2 lines.");
+    }
+}

@@ -1,0 +1,214 @@
+//! Finds the one place that an edit means, even if the model got its white space wrong.
+
+use std::ops::Range;
+
+use regex::RegexBuilder;
+
+use crate::tokens;
+
+/// The new content, and the line where the change starts. The error tells the model its next move.
+pub(super) fn replace(content: &str, old: &str, new: &str) -> Result<(String, usize), String> {
+    if old.is_empty() {
+        return Err(
+            "`old` is empty. Give the text to replace; to add at the end, use bash with >>."
+                .to_owned(),
+        );
+    }
+    if old == new {
+        return Err("`old` and `new` are the same.".to_owned());
+    }
+    // The model sees every line end as \n.
+    let line_end = match content.find('\n') {
+        Some(end) if content[..end].ends_with('\r') => "\r\n",
+        None if content.contains('\r') => "\r",
+        _ => "\n",
+    };
+    let (old, new) = (old.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
+    let line_of =
+        |position: usize| content[..position].matches(&line_end[line_end.len() - 1..]).count() + 1;
+
+    let exact = old.replace('\n', line_end);
+    let mut places = places_of(
+        |from| content[from..].find(&exact).map(|start| from + start..from + start + exact.len()),
+        content,
+    );
+    let is_exact = !places.is_empty();
+    if !is_exact && !old.trim().is_empty() {
+        let words: Vec<_> = old.split_whitespace().map(regex::escape).collect();
+        let pattern = RegexBuilder::new(&words.join(r"\s+"))
+            .size_limit(1 << 28)
+            .build()
+            .map_err(|_| "`old` is too long.")?;
+        places =
+            places_of(|from| pattern.find_at(content, from).map(|found| found.range()), content);
+    }
+    let place = match &places[..] {
+        [place] => place.clone(),
+        [] => return Err(nearest(content, &old)),
+        _ => {
+            let lines: Vec<_> =
+                places.iter().map(|place| line_of(place.start).to_string()).collect();
+            return Err(format!(
+                "`old` occurs more than once, first at lines {}. Add nearby text to make it unique, or use sed for all.",
+                lines.join(", ")
+            ));
+        }
+    };
+    let (place, new) = if is_exact { (place, new) } else { adapt(content, place, &old, &new) };
+    let line = line_of(place.start);
+    Ok((
+        [&content[..place.start], &new.replace('\n', line_end), &content[place.end..]].concat(),
+        line,
+    ))
+}
+
+/// The first few places, overlapping ones too.
+fn places_of(
+    find_from: impl Fn(usize) -> Option<Range<usize>>,
+    content: &str,
+) -> Vec<Range<usize>> {
+    std::iter::successors(find_from(0), |last| {
+        find_from(content.ceil_char_boundary(last.start + 1))
+    })
+    .take(5)
+    .collect()
+}
+
+/// `place` runs from the first word of `old` to its last. Fits `new` to the file's own white space.
+fn adapt(content: &str, mut place: Range<usize>, old: &str, new: &str) -> (Range<usize>, String) {
+    let indent =
+        |line: &str| line[..line.len() - line.trim_start_matches([' ', '\t']).len()].to_owned();
+    let line_start = content[..place.start].rfind(['\n', '\r']).map_or(0, |end| end + 1);
+    let starts_line = content[line_start..place.start].trim().is_empty();
+    if new.trim().is_empty() && starts_line && old.ends_with('\n') {
+        let rest =
+            content[place.end..].split_inclusive('\n').next().filter(|rest| rest.trim().is_empty());
+        return (line_start..place.end + rest.map_or(0, str::len), String::new());
+    }
+    if starts_line {
+        place.start = line_start;
+    }
+    // How each of the model's indents is really written, longest first.
+    let filled = |text: &str| {
+        text.lines().filter(|line| !line.trim().is_empty()).map(indent).collect::<Vec<_>>()
+    };
+    let mut indents: Vec<_> = filled(old)
+        .into_iter()
+        .zip(filled(&content[place.clone()]))
+        .skip(usize::from(!starts_line))
+        .collect();
+    indents.sort_by_key(|(written, _)| std::cmp::Reverse(written.len()));
+    let new = if starts_line { new.trim_start_matches('\n') } else { new.trim_start() }.trim_end();
+    let lines = new.split('\n').enumerate().map(|(number, line)| {
+        let known = indents
+            .iter()
+            .find(|(written, _)| line.starts_with(written))
+            .filter(|_| !line.is_empty() && (number > 0 || starts_line));
+        known.map_or_else(
+            || line.to_owned(),
+            |(written, real)| format!("{real}{}", &line[written.len()..]),
+        )
+    });
+    (place, lines.collect::<Vec<_>>().join("\n"))
+}
+
+/// Shows the passage that is most like `old`, going by its longest line.
+fn nearest(content: &str, old: &str) -> String {
+    let wanted: Vec<_> = old.trim().lines().map(str::trim).collect();
+    let (offset, anchor) = wanted
+        .iter()
+        .enumerate()
+        .max_by_key(|(_, line)| line.len())
+        .map_or((0, ""), |(offset, line)| (offset, *line));
+    let lines: Vec<_> = content.lines().take(200_000).collect();
+    let scores = lines
+        .iter()
+        .map(|line| strsim::sorensen_dice(anchor, &line[..line.floor_char_boundary(2000)]))
+        .enumerate()
+        .rev();
+    match scores.max_by(|left, right| left.1.total_cmp(&right.1)).filter(|&(_, score)| score >= 0.3)
+    {
+        None => {
+            "`old` is not in it, nor is anything like it. Read the file, and copy `old` from it."
+                .to_owned()
+        }
+        Some((best, _)) => {
+            let first = best.saturating_sub(offset);
+            let passage = lines[first..lines.len().min(first + wanted.len())].join("\n");
+            format!(
+                "`old` is not in it. Copy `old` from the nearest text, at line {}:\n{}",
+                first + 1,
+                tokens::prefix(&passage, 300)
+            )
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::replace;
+
+    fn edited(content: &str, old: &str, new: &str) -> String {
+        replace(content, old, new).unwrap().0
+    }
+
+    #[test]
+    fn line_ends_stay_the_files_own() {
+        assert_eq!(edited("a\r\nb\r\nc\r\n", "a\nb", "x\ny\nz"), "x\r\ny\r\nz\r\nc\r\n");
+        assert_eq!(edited("a\nb\n", "a\r\nb", "x\r\ny"), "x\ny\n");
+    }
+
+    #[test]
+    fn wrong_indentation_is_forgiven_and_corrected() {
+        let code = "def f():\n\tif a:\n\t\treturn 1  \n\treturn 2\n";
+        assert_eq!(
+            edited(code, "if a:\n    return 1\n", "if b:\n    log()\n    return 1\n"),
+            "def f():\n\tif b:\n\t\tlog()\n\t\treturn 1  \n\treturn 2\n"
+        );
+        assert_eq!(edited("keep\n  drop  this\nkeep\n", "drop this\n", ""), "keep\nkeep\n");
+        assert_eq!(
+            edited("The fee is\u{a0}40 a\nmonth. Pay.", "is 40 a month.", "is 45 a month."),
+            "The fee is 45 a month. Pay."
+        );
+    }
+
+    #[test]
+    fn several_places_or_none_change_nothing_and_say_where_to_look() {
+        assert!(replace("x = 1\ny\nx = 1\n", "x = 1", "z").unwrap_err().contains("lines 1, 3"));
+        assert!(replace("aaa", "aa", "b").is_err());
+        assert!(
+            replace("one\nThe total is 41 euros.\n", "The total is 42 euros.", "x")
+                .unwrap_err()
+                .ends_with("line 2:\nThe total is 41 euros.")
+        );
+    }
+
+    #[test]
+    fn only_the_words_that_were_named_change() {
+        let mut random = fastrand::Rng::with_seed(6);
+        for _ in 0..1000 {
+            let mut spaced = |words: &[String]| {
+                words
+                    .iter()
+                    .map(|word| {
+                        format!(
+                            "{word}{}",
+                            random.choice([" ", "  ", "\n", "\t", " \n  "]).unwrap()
+                        )
+                    })
+                    .collect::<String>()
+            };
+            let words: Vec<_> = (0..12).map(|number| format!("w{number}é.")).collect();
+            let (content, old) = (spaced(&words), spaced(&words[4..7]));
+            let result = edited(&content, &old, "NEW\n");
+            assert_eq!(
+                result.split_whitespace().collect::<Vec<_>>(),
+                [&words[..4], &["NEW".to_owned()], &words[7..]].concat()
+            );
+            assert!(
+                result.starts_with(content[..content.find("w4").unwrap()].trim_end())
+                    && result.ends_with(&content[content.find("w7").unwrap()..])
+            );
+        }
+    }
+}

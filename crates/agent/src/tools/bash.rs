@@ -1,0 +1,101 @@
+use std::time::Duration;
+
+use alcove_protocol::Result;
+use alcove_sandbox::{Exit, Policy};
+use serde::Deserialize;
+
+use super::Answer;
+use crate::sizing::Spool;
+use crate::{Command, Ran, Workbench};
+
+/// Linux takes no longer argument.
+const LONGEST_COMMAND: usize = 131_000;
+/// How many times the usual time limit the model may ask for.
+const MOST_PATIENCE: u32 = 6;
+
+const REFUSED: &[&str] = &["Permission denied", "Operation not permitted"];
+const NO_NETWORK: &[&str] = &[
+    "resolve host",
+    "name resolution",
+    "Name or service not known",
+    "getaddrinfo",
+    "Failed to connect",
+    "urlopen error",
+];
+
+#[derive(Deserialize)]
+pub(super) struct Arguments {
+    command: String,
+    timeout: Option<u64>,
+}
+
+pub(super) fn run(
+    workbench: &mut Workbench,
+    arguments: Arguments,
+    budget: usize,
+    number: usize,
+) -> Result<Answer> {
+    if arguments.command.len() > LONGEST_COMMAND || arguments.command.contains('\0') {
+        return Ok(Answer::failure(
+            "The command is too long, or holds a NUL character. Write it to a file in $SCRATCH, and run that.",
+        ));
+    }
+    let longest = workbench.policy().limits.time * MOST_PATIENCE;
+    let name = format!("{number}.txt");
+    let mut spool = Spool::new(workbench.policy().results.join(&name));
+    let Ran { exit, notes } = workbench.run(Command {
+        arguments: vec!["bash".into(), "-c".into(), arguments.command.into()],
+        input: None,
+        merge_streams: true,
+        on_output: &mut |_, bytes| spool.push(bytes),
+        time: arguments
+            .timeout
+            .filter(|&seconds| seconds > 0)
+            .map(|seconds| Duration::from_secs(seconds).min(longest)),
+    })?;
+    let mut answer = Answer {
+        text: spool.finish(budget, &format!("$RESULTS/{name}")),
+        failed: exit != Exit::Code(0) || !notes.is_empty(),
+    };
+    let advice = advice(&answer.text, workbench.policy());
+    match (&exit, exit.explanation()) {
+        (Exit::Code(0), _) if answer.text.is_empty() => answer.note("done, no output"),
+        (Exit::Code(0), _) => {}
+        (Exit::Code(code), _) => answer.note(&format!("exit code {code}")),
+        (Exit::OutOfTime(_), Some(why)) => answer.note(&format!(
+            "{why}. Do less in one call, or set timeout, up to {}.",
+            longest.as_secs()
+        )),
+        (Exit::OutOfMemory(_) | Exit::TooManyProcesses(_), Some(why)) => {
+            answer.note(&format!("{why}. Work in smaller pieces."))
+        }
+        (_, why) => answer.note(&why.unwrap_or_default()),
+    }
+    advice.into_iter().chain(notes).for_each(|note| answer.note(&note));
+    Ok(answer)
+}
+
+/// Explains the sandbox at the moment when the model runs into it.
+fn advice(output: &str, policy: &Policy) -> Option<String> {
+    let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| output.contains(phrase));
+    if mentions(NO_NETWORK) && !policy.grants.network() {
+        Some("There is no network, so nothing can be downloaded or installed. Work with what is here.".to_owned())
+    } else {
+        mentions(REFUSED).then(|| boundary(policy))
+    }
+}
+
+pub(super) fn boundary(policy: &Policy) -> String {
+    let grants = &policy.grants;
+    let name = |folder: &std::path::PathBuf| {
+        if folder == grants.workspace() {
+            "this folder".to_owned()
+        } else {
+            folder.display().to_string()
+        }
+    };
+    let writable = grants.writable().iter().map(name).collect::<Vec<_>>().join(", ");
+    format!(
+        "You are in a sandbox: you can write only in {writable} and $SCRATCH, and cannot read the user's other folders. Only the user can allow more, with --read or --write."
+    )
+}

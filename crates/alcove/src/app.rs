@@ -1,0 +1,149 @@
+//! What every command starts from: the home folder, the settings, and the parts built on them.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use alcove_gate::{Approval, Gate, Ledger, Offer};
+use alcove_protocol::{Cancel, Context, EventSink, Problem, Result};
+use alcove_runtime::Runtime;
+use alcove_sandbox::{Grants, Policy};
+use alcove_store::{Conversations, Undo};
+use rustix::fs::Mode;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use crate::cli::{CommonFlags, GrantFlags};
+use crate::settings::Settings;
+use crate::terminal;
+
+pub struct App {
+    /// Free of links. It may not exist yet.
+    pub home: PathBuf,
+    pub settings: Settings,
+    pub flags: CommonFlags,
+    pub events: EventSink,
+    pub cancel: Cancel,
+    program: PathBuf,
+    persons_umask: u32,
+}
+
+impl App {
+    pub fn new(flags: &CommonFlags) -> Result<Self> {
+        Self::with_events(flags, terminal::events(false))
+    }
+
+    pub fn with_events(flags: &CommonFlags, events: EventSink) -> Result<Self> {
+        // Whatever Alcove itself creates is its owner's alone.
+        let persons_umask = rustix::process::umask(Mode::RWXG | Mode::RWXO).bits() as _;
+        let home = find_home()?;
+        // A folder with other things in it is not ours to close.
+        if home.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+            let _ = fs::set_permissions(&home, fs::Permissions::from_mode(0o700));
+        }
+        let cancel = Cancel::default();
+        for signal in [SIGINT, SIGTERM, SIGHUP] {
+            signal_hook::flag::register(signal, cancel.flag())
+                .context("Cannot listen for Ctrl-C")?;
+        }
+        let program = std::env::current_exe().context("Cannot find Alcove's own program")?;
+        Ok(Self {
+            settings: Settings::load(&home)?,
+            home,
+            flags: flags.clone(),
+            events,
+            cancel,
+            program,
+            persons_umask,
+        })
+    }
+
+    pub fn conversations(&self) -> Conversations {
+        Conversations::new(self.home.join("conversations"))
+    }
+
+    pub fn undo(&self) -> Undo {
+        Undo::new(
+            self.home.join("undo"),
+            self.settings.undo,
+            self.events.clone(),
+            self.cancel.clone(),
+        )
+    }
+
+    pub fn ledger(&self) -> Ledger {
+        Ledger::new(self.home.join("ledger"))
+    }
+
+    /// Outside the conversation's folder: what is in it is the person's work, and outlasts `forget`.
+    pub fn output_folder(&self, conversation: &str) -> PathBuf {
+        self.home.join("output").join(conversation)
+    }
+
+    pub fn gate(&self) -> Gate {
+        let (agreed, events, cancel) = (self.flags.yes, self.events.clone(), self.cancel.clone());
+        let ask = move |offer: &Offer| -> Result<Approval> {
+            terminal::ask_to_download(offer, agreed, &events, &cancel)
+        };
+        Gate {
+            ledger: self.ledger(),
+            offline: self.flags.offline,
+            trusted: self.settings.trusted.clone(),
+            ask_to_download: Arc::new(ask),
+            cancel: self.cancel.clone(),
+        }
+    }
+
+    /// `untrusted` are the folders that tools can write to.
+    pub fn runtime(&self, untrusted: &[PathBuf]) -> Runtime {
+        Runtime {
+            folder: self.home.join("runtime"),
+            program: self.program.clone(),
+            keep_warm: self.settings.keep_warm(),
+            untrusted: untrusted.to_vec(),
+            gate: self.gate(),
+            events: self.events.clone(),
+        }
+    }
+
+    pub fn grants(&self, workspace: &Path, flags: &GrantFlags) -> Result<Grants> {
+        Grants::new(workspace, &flags.read, &flags.write, flags.network, &self.home)
+    }
+
+    /// `folder` is the conversation's own.
+    pub fn policy(&self, grants: Grants, folder: &Path) -> Policy {
+        Policy {
+            grants,
+            scratch: folder.join("scratch"),
+            results: folder.join("results"),
+            private: folder.join("sandbox"),
+            program: self.program.clone(),
+            umask: self.persons_umask,
+            limits: self.settings.tool_limits(),
+            landlock_cap: std::env::var("ALCOVE_LANDLOCK_ABI")
+                .ok()
+                .and_then(|abi| abi.parse().ok()),
+        }
+    }
+}
+
+fn find_home() -> Result<PathBuf> {
+    let chosen = std::env::var_os("ALCOVE_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+    let home = chosen.or_else(|| Some(dirs::data_dir()?.join("alcove")));
+    let home = home.ok_or_else(|| {
+        Problem::new("There is no home folder to keep Alcove's state in").hint("Set ALCOVE_HOME.")
+    })?;
+    let home =
+        std::path::absolute(&home).with_context(|| format!("Cannot find {}", home.display()))?;
+    let resolved = home.ancestors().find_map(|existing| {
+        let rest = home
+            .strip_prefix(existing)
+            .ok()
+            .filter(|rest| !rest.iter().any(|part| part == ".."))?;
+        Some(existing.canonicalize().ok()?.components().chain(rest.components()).collect())
+    });
+    resolved.ok_or_else(|| {
+        Problem::new(format!("Cannot find {}", home.display()))
+            .hint("Set ALCOVE_HOME to a plain path.")
+    })
+}

@@ -1,0 +1,168 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use alcove_protocol::{Context, Effort, Result};
+use alcove_store::ModelChoice;
+use clap::{Args, Parser, Subcommand};
+
+use crate::commands::{
+    doctor, forget, history, ledger, models, resume, run, sandbox, setup, trust, undo,
+};
+
+/// A local-first agent for private knowledge work.
+#[derive(Parser)]
+#[command(
+    name = "alcove",
+    version,
+    after_help = "Start with: alcove run -C FOLDER \"what you want done\""
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Do one task in a folder, unattended
+    Run(run::Run),
+    /// Go on with a conversation
+    Resume(resume::Resume),
+    /// List past conversations
+    History(history::History),
+    /// Take back the last turn's changes to files
+    Undo(undo::Undo),
+    /// Remove a conversation and every copy made for it
+    Forget(forget::Forget),
+    /// Install a model ahead of time, or save a default
+    Setup(setup::Setup),
+    /// List, stop or remove models
+    Models(models::Models),
+    /// Check the sandbox, the hardware and the model
+    Doctor(doctor::Doctor),
+    /// Run a command exactly as a tool would run
+    Sandbox(sandbox::Sandbox),
+    /// Let a model server on another machine receive conversations
+    Trust(trust::Trust),
+    /// Show everything that left this machine
+    Ledger(ledger::Ledger),
+}
+
+impl Command {
+    pub fn run(self) -> Result<ExitCode> {
+        let succeeded = |result: Result<()>| result.map(|()| ExitCode::SUCCESS);
+        match self {
+            Self::Run(command) => Ok(command.run()),
+            Self::Resume(command) => Ok(command.run()),
+            Self::History(command) => succeeded(command.run()),
+            Self::Undo(command) => succeeded(command.run()),
+            Self::Forget(command) => succeeded(command.run()),
+            Self::Setup(command) => succeeded(command.run()),
+            Self::Models(command) => succeeded(command.run()),
+            Self::Doctor(command) => command.run(),
+            Self::Sandbox(command) => command.run(),
+            Self::Trust(command) => succeeded(command.run()),
+            Self::Ledger(command) => succeeded(command.run()),
+        }
+    }
+}
+
+/// Taken by every command.
+#[derive(Args, Clone, Default)]
+pub struct CommonFlags {
+    /// The folder to work in [default: the current one]
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    pub folder: Option<PathBuf>,
+    /// Let nothing leave this machine, downloads included
+    #[arg(long, global = true)]
+    pub offline: bool,
+    /// Agree to downloads (never to sending data)
+    #[arg(long, short, global = true)]
+    pub yes: bool,
+}
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Model")]
+pub struct ModelFlags {
+    /// A catalogue name, a Hugging Face repository, a GGUF file or a model folder; with --server, the server's name for it
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// A server of your own, such as http://127.0.0.1:8000/v1
+    #[arg(long, value_name = "URL")]
+    server: Option<String>,
+    /// A file that holds the server's key
+    #[arg(long, value_name = "FILE")]
+    key_file: Option<PathBuf>,
+    /// The context window [default: the largest that fits]
+    #[arg(long, value_name = "TOKENS", value_parser = clap::value_parser!(u32).range(2048..))]
+    context: Option<u32>,
+    /// How much the model reasons: off, low, medium or high [default: medium]
+    #[arg(long, value_name = "LEVEL")]
+    effort: Option<Effort>,
+}
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Sandbox")]
+pub struct GrantFlags {
+    /// Let tools read this folder or file too
+    #[arg(long, value_name = "PATH")]
+    pub read: Vec<PathBuf>,
+    /// Let tools change this folder too, with undo
+    #[arg(long, value_name = "DIR")]
+    pub write: Vec<PathBuf>,
+    /// Let tools use the network for this run. Alcove cannot see what they send
+    #[arg(long)]
+    pub network: bool,
+}
+
+#[derive(Args, Clone)]
+pub struct TurnFlags {
+    #[command(flatten)]
+    pub common: CommonFlags,
+    /// Print one JSON event a line
+    #[arg(long)]
+    pub json: bool,
+    /// Stop after this many requests to the model
+    #[arg(long, value_name = "N", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
+    pub max_steps: u32,
+    #[command(flatten)]
+    pub model: ModelFlags,
+    #[command(flatten)]
+    pub grants: GrantFlags,
+}
+
+impl CommonFlags {
+    /// Free of links.
+    pub fn workspace(&self) -> Result<PathBuf> {
+        let folder = self.folder.clone().unwrap_or_else(|| ".".into());
+        let resolved = folder
+            .canonicalize()
+            .with_context(|| format!("Cannot open the folder {}", folder.display()));
+        resolved.map_err(|problem| problem.hint("Check the path, or create the folder first."))
+    }
+}
+
+impl ModelFlags {
+    /// These flags laid over an earlier choice. A key never follows to another server.
+    pub fn over(&self, earlier: &ModelChoice) -> Result<ModelChoice> {
+        let Self { model, server, key_file, context, effort } = self.clone();
+        let key_file =
+            key_file.map(std::path::absolute).transpose().context("Cannot find the key file")?;
+        let same_server = server.is_none() || server == earlier.server;
+        // A file or a catalogue name means Alcove's own engine, whatever server was saved.
+        let names_local_model =
+            server.is_none() && model.as_deref().is_some_and(alcove_runtime::is_local_model);
+        let base = if same_server && !names_local_model {
+            earlier.clone()
+        } else {
+            ModelChoice { effort: earlier.effort, ..ModelChoice::default() }
+        };
+        let same_model = model.is_none() || model == base.model;
+        Ok(ModelChoice {
+            model: model.or(base.model),
+            server: server.or(base.server),
+            key_file: key_file.or(base.key_file),
+            context: context.or(base.context.filter(|_| same_model)),
+            effort: effort.or(base.effort),
+        })
+    }
+}

@@ -1,0 +1,40 @@
+use alcove_protocol::Result;
+
+use crate::app::App;
+use crate::cli::CommonFlags;
+use crate::session;
+use crate::terminal::say;
+
+#[derive(clap::Args)]
+pub struct Forget {
+    /// The conversation, or the start of its id
+    id: String,
+    #[command(flatten)]
+    flags: CommonFlags,
+}
+
+impl Forget {
+    pub fn run(self) -> Result<()> {
+        let app = App::new(&self.flags)?;
+        let id = app.conversations().resolve(&self.id)?;
+        session::forget(&app, &id)?;
+        // An engine caches recent prompts in memory, and may quote one in its log.
+        let runtime = app.runtime(&[]);
+        runtime.stop_idle_engines()?;
+        say(&format!(
+            "Forgot conversation {id}: its log, scratch folder and undo data, and what the ledger held of its contents."
+        ));
+        if !runtime.running_engines().is_empty() {
+            say(
+                "Another run is using the engine, whose memory may hold part of it until the engine stops.",
+            );
+        }
+        if app.output_folder(&id).exists() {
+            say(&format!(
+                "The files that it made for you are still in {}",
+                app.output_folder(&id).display()
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,17 @@
+//! One file a command.
+
+pub mod doctor;
+pub mod forget;
+pub mod history;
+pub mod ledger;
+pub mod models;
+pub mod resume;
+pub mod run;
+pub mod sandbox;
+pub mod setup;
+pub mod trust;
+pub mod undo;
+
+fn local_time(time: jiff::Timestamp, format: &str) -> String {
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(format).to_string()
+}

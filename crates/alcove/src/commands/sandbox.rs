@@ -1,0 +1,107 @@
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use alcove_agent::Command;
+use alcove_protocol::{FileChange, Message, Outcome, Problem, Result, Said};
+use alcove_sandbox::{Exit, Grants, Stream};
+use alcove_store::{Conversation, Entry};
+
+use crate::app::App;
+use crate::cli::{CommonFlags, GrantFlags};
+use crate::{session, terminal};
+
+#[derive(clap::Args)]
+pub struct Sandbox {
+    /// The program and its arguments. For a shell line: bash -c '...'
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    flags: CommonFlags,
+    #[command(flatten)]
+    grants: GrantFlags,
+}
+
+impl Sandbox {
+    /// Its changes can be undone like any others, so it runs as a conversation with no model.
+    pub fn run(self) -> Result<ExitCode> {
+        let app = App::new(&self.flags)?;
+        let grants = app.grants(&self.flags.workspace()?, &self.grants)?;
+        let mut conversation = app.conversations().create(grants.workspace())?;
+        let id = conversation.id().to_owned();
+        let mut worth_keeping = false;
+        let exit = self.execute(&app, grants, &mut conversation, &mut worth_keeping);
+        drop(conversation);
+        if !worth_keeping {
+            app.conversations().remove(&id, || app.undo().release(&id))?;
+        }
+        let exit = exit?;
+        exit.explanation().into_iter().for_each(|why| {
+            terminal::show_problem(&Problem::new(format!("The command was {why}")))
+        });
+        Ok(ExitCode::from(match exit {
+            Exit::Code(code) => code as u8,
+            Exit::Signal(signal) => 128 + signal as u8,
+            Exit::Cancelled => 130,
+            Exit::OutOfTime(_) => 124,
+            Exit::OutOfMemory(_) | Exit::TooManyProcesses(_) | Exit::TooMuchOutput(_) => 137,
+        }))
+    }
+
+    fn execute(
+        &self,
+        app: &App,
+        grants: Grants,
+        conversation: &mut Conversation,
+        worth_keeping: &mut bool,
+    ) -> Result<Exit> {
+        let mut workbench = session::workbench(app, grants, conversation)?;
+        let words: Vec<_> = self.command.iter().map(|word| word.to_string_lossy()).collect();
+        conversation.append(Entry::Message(Message::User(Said::by_person(format!(
+            "alcove sandbox -- {}",
+            words.join(" ")
+        )))))?;
+        *worth_keeping = true;
+        let input = (!io::stdin().is_terminal()).then(|| Box::new(io::stdin()) as _);
+        let mut relay = |stream, bytes: &[u8]| {
+            let written = if stream == Stream::Stdout {
+                pass_on(io::stdout(), bytes)
+            } else {
+                pass_on(io::stderr(), bytes)
+            };
+            // The reader has gone, as with `| head`.
+            if written.is_err() {
+                app.cancel.request();
+            }
+        };
+        let ran = workbench.run(Command {
+            arguments: self.command.clone(),
+            input,
+            merge_streams: false,
+            on_output: &mut relay,
+            time: None,
+        })?;
+        let changes: Vec<FileChange> = workbench.tracker.changes()?;
+        if !changes.is_empty() {
+            terminal::show_changes(&changes);
+        }
+        *worth_keeping = !changes.is_empty() || !ran.notes.is_empty();
+        if *worth_keeping {
+            conversation.append(Entry::TurnEnded {
+                outcome: Outcome::Finished { answer: String::new() },
+                changes,
+            })?;
+        }
+        Ok(ran.exit)
+    }
+}
+
+/// A pipe or a file gets the very bytes.
+fn pass_on(mut output: impl Write + IsTerminal, bytes: &[u8]) -> io::Result<()> {
+    if output.is_terminal() {
+        output.write_all(terminal::harmless(&String::from_utf8_lossy(bytes)).as_bytes())?;
+    } else {
+        output.write_all(bytes)?;
+    }
+    output.flush()
+}

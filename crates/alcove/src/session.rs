@@ -1,0 +1,83 @@
+//! Puts the parts together for one turn.
+
+use std::process::ExitCode;
+
+use alcove_agent::{Agent, Limits, Workbench};
+use alcove_protocol::{Event, Outcome, Result};
+use alcove_sandbox::{Grants, Sandbox};
+use alcove_store::{Conversation, Entry, ModelChoice, Tracker};
+
+use crate::app::App;
+use crate::broker::Desk;
+use crate::cli::TurnFlags;
+use crate::{connect, terminal};
+
+/// Runs `turn`, and sees to it that the last event is `finished` even if it never begins.
+pub fn attend(flags: &TurnFlags, turn: impl FnOnce(&App) -> Result<Outcome>) -> ExitCode {
+    let events = terminal::events(flags.json);
+    let mut interrupted = false;
+    let result = App::with_events(&flags.common, events.clone())
+        .and_then(|app| turn(&app).inspect_err(|_| interrupted = app.cancel.is_requested()));
+    let outcome = result.unwrap_or_else(|error| {
+        let outcome = if interrupted { Outcome::Interrupted } else { Outcome::Failed { error } };
+        events(Event::Finished {
+            outcome: outcome.clone(),
+            conversation: None,
+            changes: Vec::new(),
+        });
+        outcome
+    });
+    ExitCode::from(match outcome {
+        Outcome::Finished { .. } => 0,
+        Outcome::Failed { .. } => 1,
+        Outcome::Stopped { .. } => 3,
+        Outcome::Interrupted => 130,
+    })
+}
+
+pub fn workbench(app: &App, grants: Grants, conversation: &Conversation) -> Result<Workbench> {
+    if grants.network() {
+        app.gate().open_network_to_tools(conversation.id())?;
+        (app.events)(Event::notice(
+            "Tools can use the network in this run. Alcove cannot see or log what they send.",
+        ));
+    }
+    let undo = app.undo();
+    undo.recover(grants.writable())?;
+    let policy = app.policy(grants, conversation.folder());
+    Ok(Workbench {
+        broker: Box::new(Desk::new(&policy)),
+        sandbox: Sandbox::start(policy)?,
+        tracker: Tracker::new(undo, conversation.workspace(), conversation.id()),
+        output_folder: app.output_folder(conversation.id()),
+        events: app.events.clone(),
+        cancel: app.cancel.clone(),
+    })
+}
+
+/// The sandbox comes first: without it there is no point in downloading a model.
+pub fn agent(
+    app: &App,
+    flags: &TurnFlags,
+    grants: Grants,
+    mut conversation: Conversation,
+    earlier: &ModelChoice,
+) -> Result<Agent> {
+    let workbench = workbench(app, grants, &conversation)?;
+    let (model, choice) = connect::model(
+        app,
+        flags.model.over(earlier)?,
+        &workbench.policy().grants,
+        conversation.id(),
+    )?;
+    conversation.append(Entry::Model(choice))?;
+    Ok(Agent::new(model, workbench, conversation, Limits { steps: flags.max_steps }))
+}
+
+/// Removes a conversation with all that was kept for it.
+pub fn forget(app: &App, id: &str) -> Result<()> {
+    app.conversations().remove(id, || {
+        app.undo().forget(id)?;
+        app.ledger().forget(id)
+    })
+}

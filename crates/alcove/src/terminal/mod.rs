@@ -1,0 +1,113 @@
+//! Draws events, and asks questions. Text from files or the model never reaches the terminal raw.
+
+mod progress;
+mod text;
+mod view;
+
+use std::io::{self, BufRead, IsTerminal, Write};
+use std::sync::{Arc, Mutex, mpsc};
+
+use alcove_gate::{Approval, Offer};
+use alcove_protocol::{Cancel, Context, Event, EventSink, FileChange, Problem, Result};
+use alcove_runtime::size;
+
+pub use text::{change_lines, harmless, one_line, table};
+use view::View;
+
+pub fn events(json: bool) -> EventSink {
+    if json {
+        return Arc::new(|event| {
+            // Those who read only the exit status and stderr still learn why.
+            if let Event::Finished { outcome, .. } = &event {
+                outcome.problem().into_iter().for_each(show_problem);
+            }
+            print(&(serde_json::to_string(&event).unwrap_or_default() + "\n"));
+        });
+    }
+    let view = Mutex::new(View::new());
+    Arc::new(move |event| {
+        if let Ok(mut view) = view.lock() {
+            view.draw(event);
+        }
+    })
+}
+
+/// A closed pipe is the reader's way to say that it has seen enough, so errors are dropped.
+pub fn print(text: &str) {
+    let mut stdout = io::stdout().lock();
+    let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+}
+
+/// To standard error.
+pub fn print_aside(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+pub fn say(text: &str) {
+    print(&format!("{}\n", harmless(text)));
+}
+
+pub fn show_changes(changes: &[FileChange]) {
+    print_aside(&format!(
+        "Changed files (`alcove undo` takes them back):\n{}",
+        change_lines(changes)
+    ));
+}
+
+pub fn show_problem(problem: &Problem) {
+    let stop = if problem.cause.ends_with('.') { "" } else { "." };
+    let hint = problem.hint.as_ref().map(|hint| format!("{hint}\n")).unwrap_or_default();
+    print_aside(&harmless(&format!("error: {}{stop}\n{hint}", problem.cause)));
+}
+
+pub fn ask_to_download(
+    offer: &Offer,
+    agreed: bool,
+    events: &EventSink,
+    cancel: &Cancel,
+) -> Result<Approval> {
+    let rows =
+        offer.0.iter().map(|(name, bytes)| vec![format!("  {name}"), size(*bytes).to_string()]);
+    events(Event::notice(format!(
+        "Alcove needs to download {}:\n{}",
+        size(offer.bytes()),
+        table(rows).trim_end()
+    )));
+    if agreed {
+        return Ok(Approval::Flag);
+    }
+    if !io::stdin().is_terminal() {
+        return Err(Problem::new("Nothing was downloaded, as there is nobody to ask")
+            .hint("Add --yes to agree."));
+    }
+    match ask("Download now? [y/N] ", cancel)?.to_lowercase().as_str() {
+        "y" | "yes" => Ok(Approval::Prompt),
+        _ => Err(Problem::new("Nothing was downloaded")
+            .hint("`alcove models` lists smaller models, and --server uses a server of your own.")),
+    }
+}
+
+/// The person's message from standard input: a line from a terminal, or all of a pipe.
+pub fn read_message(cancel: &Cancel) -> Result<String> {
+    if io::stdin().is_terminal() {
+        return ask("> ", cancel);
+    }
+    from_input(cancel, || io::read_to_string(io::stdin()))
+}
+
+fn ask(question: &str, cancel: &Cancel) -> Result<String> {
+    print_aside(question);
+    from_input(cancel, || io::stdin().lock().lines().next().unwrap_or_else(|| Ok(String::new())))
+}
+
+/// Reads on a thread of its own, so that Ctrl-C still works.
+fn from_input(cancel: &Cancel, read: fn() -> io::Result<String>) -> Result<String> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || sender.send(read()));
+    loop {
+        cancel.check()?;
+        if let Ok(text) = receiver.recv_timeout(Cancel::POLL) {
+            return Ok(text.context("Cannot read standard input")?.trim().to_owned());
+        }
+    }
+}

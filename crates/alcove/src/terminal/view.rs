@@ -1,0 +1,149 @@
+//! A turn as a person follows it: the answer on standard output, all else on standard error.
+
+use std::io::IsTerminal;
+
+use alcove_protocol::{Event, FileChange, ModelInfo, Outcome, ToolResult};
+use serde_json::Value;
+
+use super::progress::{Progress, width};
+use super::{harmless, one_line, print, print_aside, say, show_changes, show_problem};
+
+const RESULT_LINES: usize = 3;
+
+pub struct View {
+    progress: Progress,
+    /// Text streams to a terminal as it comes. A pipe gets only what turns out to be the answer.
+    streams: bool,
+    dims: bool,
+    /// The reply so far.
+    text: String,
+    reasoning_words: usize,
+}
+
+impl View {
+    pub fn new() -> Self {
+        let progress = Progress::new();
+        let dims =
+            progress.live && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        Self {
+            progress,
+            streams: std::io::stdout().is_terminal(),
+            dims,
+            text: String::new(),
+            reasoning_words: 0,
+        }
+    }
+
+    pub fn draw(&mut self, event: Event) {
+        match event {
+            Event::Notice { text } => self.aside(&text),
+            Event::Progress { label, done, total } => self.progress.advance(label, done, total),
+            Event::Started { model, .. } => self.quietly(&describe(&model)),
+            Event::Prefill { done, total } => {
+                self.progress.show(&format!("Reading {done} of {total} tokens"))
+            }
+            Event::Reasoning { text } if self.text.is_empty() => {
+                self.reasoning_words += text.matches([' ', '\n']).count();
+                self.progress.show(&format!("Thinking: {} words", self.reasoning_words));
+            }
+            Event::Text { text } => self.stream(&text),
+            Event::Retry { reason } => self.aside(&format!("{reason}. Trying again.")),
+            Event::Reasoning { .. } | Event::Usage(_) => {}
+            Event::ToolCall { name, arguments, .. } => {
+                self.aside(&one_line(&format!("> {name} {}", subject(&arguments)), width() - 1))
+            }
+            Event::ToolResult(result) => self.result(&result),
+            Event::Finished { outcome, conversation, changes } => {
+                self.finish(&outcome, conversation.as_deref(), &changes)
+            }
+        }
+    }
+
+    fn stream(&mut self, piece: &str) {
+        let piece = if self.text.is_empty() { piece.trim_start() } else { piece };
+        self.text += piece;
+        if self.streams {
+            self.progress.wipe();
+            print(&harmless(piece));
+        } else {
+            let recent =
+                &self.text[self.text.floor_char_boundary(self.text.len().saturating_sub(60))..];
+            self.progress.show(&format!("Writing: {recent}"));
+        }
+    }
+
+    /// Ends the reply on the screen, which turned out not to be the answer.
+    fn settle(&mut self) {
+        self.progress.wipe();
+        self.reasoning_words = 0;
+        match std::mem::take(&mut self.text) {
+            text if text.is_empty() || (self.streams && text.ends_with('\n')) => {}
+            _ if self.streams => print("\n"),
+            text => print_aside(&format!("{}\n", harmless(text.trim_end()))),
+        }
+    }
+
+    fn aside(&mut self, text: &str) {
+        self.settle();
+        print_aside(&format!("{}\n", harmless(text)));
+    }
+
+    fn quietly(&mut self, text: &str) {
+        self.settle();
+        let (dim, normal) = if self.dims { ("\x1b[2m", "\x1b[0m") } else { ("", "") };
+        print_aside(&format!("{dim}{}{normal}\n", harmless(text)));
+    }
+
+    /// The start of a result, or the end of a failure, which is where the reason is.
+    fn result(&mut self, result: &ToolResult) {
+        let lines: Vec<_> = result.text.lines().filter(|line| !line.trim().is_empty()).collect();
+        let hidden = lines.len().saturating_sub(RESULT_LINES);
+        let shown = if result.failed { &lines[hidden..] } else { &lines[..lines.len() - hidden] };
+        for line in shown {
+            self.quietly(&format!("  {}", one_line(line, width() - 3)));
+        }
+        if hidden > 0 {
+            self.quietly(&format!("  ({hidden} more)"));
+        }
+    }
+
+    fn finish(&mut self, outcome: &Outcome, conversation: Option<&str>, changes: &[FileChange]) {
+        if let Outcome::Finished { answer } = outcome {
+            let streamed = self.streams && self.text.trim() == answer;
+            if !streamed {
+                self.text.retain(|_| self.streams);
+                self.settle();
+                say(answer);
+            }
+        }
+        self.settle();
+        if !changes.is_empty() {
+            print_aside("\n");
+            show_changes(changes);
+        }
+        match outcome.problem() {
+            Some(problem) => show_problem(problem),
+            None if *outcome == Outcome::Interrupted => self.aside("Stopped."),
+            None => {}
+        }
+        if let Some(id) = conversation {
+            let unchanged = if changes.is_empty() { "No file changed. " } else { "" };
+            self.quietly(&format!("{unchanged}To go on: alcove resume {id}"));
+        }
+    }
+}
+
+fn describe(model: &ModelInfo) -> String {
+    let place = model.remote.as_ref().map_or("on this machine".to_owned(), |host| {
+        format!("REMOTE: the conversation goes to {host}")
+    });
+    let window = model.window.map(|tokens| format!(", {tokens} tokens")).unwrap_or_default();
+    format!("{}{window}, {place}", model.name)
+}
+
+/// The argument that says most about a call.
+fn subject(arguments: &Value) -> String {
+    let main =
+        ["command", "path"].iter().find_map(|key| arguments[key].as_str()).or(arguments.as_str());
+    main.map_or_else(|| arguments.to_string(), str::to_owned)
+}
