@@ -94,8 +94,15 @@ impl App {
         }
     }
 
+    /// For commands that run no tool. Tools may have worked in this folder before, all the same.
+    pub fn runtime(&self) -> Runtime {
+        let here =
+            self.flags.workspace().and_then(|folder| self.grants(&folder, &GrantFlags::default()));
+        self.runtime_beside(here.as_ref().map_or(&[], Grants::writable))
+    }
+
     /// `untrusted` are the folders that tools can write to.
-    pub fn runtime(&self, untrusted: &[PathBuf]) -> Runtime {
+    pub fn runtime_beside(&self, untrusted: &[PathBuf]) -> Runtime {
         Runtime {
             folder: self.home.join("runtime"),
             program: self.program.clone(),

@@ -23,7 +23,8 @@ pub fn model(
     if let Some(url) = &choice.server {
         return Ok((Box::new(server(app, url, &choice, Some(conversation))?), choice));
     }
-    let lease = app.runtime(grants.writable()).serve(choice.model.as_deref(), choice.context)?;
+    let lease =
+        app.runtime_beside(grants.writable()).serve(choice.model.as_deref(), choice.context)?;
     let wanted = Wanted { model: Some(lease.model()), window: choice.context };
     let model = Server::connect(lease.link()?, wanted, |name| {
         Catalogue::built_in().tuning(name, choice.effort)

@@ -25,7 +25,7 @@ const COMPLETE: &str = ".complete";
 /// About how much larger packages are once unpacked.
 const UNPACKED: u64 = 5;
 
-pub(crate) struct Forge {
+pub struct Forge {
     downloader: Downloader,
     gateway: Gateway,
     channel: Channel,
@@ -33,10 +33,10 @@ pub(crate) struct Forge {
 }
 
 /// Packages that work together on this machine.
-pub(crate) struct Environment(Vec<RepoDataRecord>);
+pub struct Environment(Vec<RepoDataRecord>);
 
 impl Forge {
-    pub(crate) fn open(runtime: &Runtime, what: &str) -> Result<Self> {
+    pub fn open(runtime: &Runtime, what: &str) -> Result<Self> {
         let downloader = runtime.gate.look_up(&format!("{what} on conda-forge"))?;
         let gateway = Gateway::builder()
             .with_client(downloader.client())
@@ -68,7 +68,7 @@ impl Forge {
     }
 
     /// The inner error says why the packages cannot be had together here.
-    pub(crate) fn solve(&self, specs: &[impl AsRef<str>]) -> Result<Result<Environment>> {
+    pub fn solve(&self, specs: &[impl AsRef<str>]) -> Result<Result<Environment>> {
         let specs = parse(specs)?;
         let available = self.query(specs.clone(), true)?;
         let system = VirtualPackage::detect(&VirtualPackageOverrides::from_env(), None)
@@ -116,7 +116,7 @@ pub(crate) fn is_complete(prefix: &Path) -> bool {
 }
 
 impl Environment {
-    pub(crate) fn download_bytes(&self) -> u64 {
+    pub fn download_bytes(&self) -> u64 {
         self.0.iter().filter_map(|record| record.package_record.size).sum()
     }
 
@@ -125,7 +125,7 @@ impl Environment {
     }
 
     /// Packages that an earlier try finished are not downloaded again.
-    pub(crate) fn install(
+    pub fn install(
         self,
         runtime: &Runtime,
         downloader: &Downloader,

@@ -1,5 +1,10 @@
 //! Chooses, installs and supervises the engine and the model. It downloads through the gate only.
 
+#![allow(
+    clippy::disallowed_methods,
+    reason = "it starts the engine and the converter, and never a tool"
+)]
+
 mod acquire;
 mod catalogue;
 mod conda;
@@ -23,6 +28,7 @@ use alcove_gate::Gate;
 use alcove_protocol::{Cancel, Context, Event, EventSink, Result};
 
 pub use catalogue::{Catalogue, CatalogueModel};
+pub use conda::{Environment, Forge};
 pub use engine::{Engine, Lease, Running, Supervised, run_helper};
 pub use fit::{Room, rank};
 pub use hardware::{Gpu, Hardware};

@@ -28,6 +28,8 @@ struct Planner<'a> {
     hardware: Hardware,
     window: Option<u32>,
     finder: Finder<'a>,
+    /// The catalogue models that no engine can serve here.
+    passed_over: Vec<String>,
 }
 
 pub(crate) fn make_ready(
@@ -36,8 +38,13 @@ pub(crate) fn make_ready(
     window: Option<u32>,
 ) -> Result<Ready> {
     let hardware = Hardware::detect()?;
-    let mut planner =
-        Planner { runtime, finder: Finder::new(runtime, hardware.gpu.clone()), hardware, window };
+    let mut planner = Planner {
+        runtime,
+        finder: Finder::new(runtime, hardware.gpu.clone()),
+        hardware,
+        window,
+        passed_over: Vec::new(),
+    };
     loop {
         let chosen = source.clone().map_or_else(|| planner.choose(), Ok)?;
         // `None` means that the new engine cannot use the GPU after all, so another model may suit better.
@@ -63,6 +70,7 @@ impl Planner<'_> {
                 Some(_) => self.runtime.say(format!("Passing over {}: no engine that can load it uses this GPU.", model.name)),
                 None => self.runtime.say(format!("Passing over {}: it needs llama.cpp b{}, which conda-forge does not have for this machine.", model.name, model.minimum_build)),
             }
+            self.passed_over.push(model.name.clone());
         }
         let cause = if ranked.is_empty() {
             format!(
@@ -164,7 +172,7 @@ impl Planner<'_> {
     fn alternatives(&self, failed: &Source) -> String {
         let others = rank(&self.hardware, self.window)
             .into_iter()
-            .filter(|model| model.name != failed.name());
+            .filter(|model| model.name != failed.name() && !self.passed_over.contains(&model.name));
         let commands: String = others
             .map(|model| format!("  alcove setup --default --model {}\n", model.name))
             .collect();

@@ -98,12 +98,8 @@ fn describe_engines(app: &App, hardware: &Hardware) -> String {
         };
         format!("llama.cpp b{}, {state}: {}", engine.build, engine.program.display())
     };
-    let engines: Vec<_> = app
-        .runtime(&[])
-        .present_engines(hardware.gpu.is_some())
-        .into_iter()
-        .map(describe)
-        .collect();
+    let engines: Vec<_> =
+        app.runtime().present_engines(hardware.gpu.is_some()).into_iter().map(describe).collect();
     if engines.is_empty() {
         "none yet; `alcove setup` or the first run installs one".into()
     } else {
@@ -112,7 +108,7 @@ fn describe_engines(app: &App, hardware: &Hardware) -> String {
 }
 
 fn describe_models(app: &App, hardware: &Hardware, chosen: Option<String>) -> String {
-    let runtime = app.runtime(&[]);
+    let runtime = app.runtime();
     let first = match (chosen, rank(hardware, None).first()) {
         (Some(name), _) => format!("chosen: {name}"),
         (None, Some(best)) => format!("best fit: {} ({})", best.name, size(best.download_bytes())),

@@ -19,7 +19,7 @@ impl Forget {
         let id = app.conversations().resolve(&self.id)?;
         session::forget(&app, &id)?;
         // An engine caches recent prompts in memory, and may quote one in its log.
-        let runtime = app.runtime(&[]);
+        let runtime = app.runtime();
         runtime.stop_idle_engines()?;
         say(&format!(
             "Forgot conversation {id}: its log, scratch folder and undo data, and what the ledger held of its contents."

@@ -26,7 +26,7 @@ enum Action {
 impl Models {
     pub fn run(self) -> Result<()> {
         let app = App::new(&self.flags)?;
-        let runtime = app.runtime(&[]);
+        let runtime = app.runtime();
         match self.action.unwrap_or(Action::List) {
             Action::List => list(&app, &runtime)?,
             Action::Stop => {
@@ -73,8 +73,9 @@ fn list(app: &App, runtime: &Runtime) -> Result<()> {
             .join(", ")
     };
     let catalogue = Catalogue::built_in();
-    let mut rows =
-        vec![["MODEL", "SIZE", "VISION", "ON THIS MACHINE", ""].map(String::from).to_vec()];
+    let mut rows = vec![
+        ["MODEL", "SIZE", "VISION", "ENGINE", "ON THIS MACHINE", ""].map(String::from).to_vec(),
+    ];
     for model in &catalogue.models {
         let fit = match room.window_for_model(model) {
             Some(window) if ranked.iter().any(|suited| suited.name == model.name) => {
@@ -88,6 +89,7 @@ fn list(app: &App, runtime: &Runtime) -> Result<()> {
             model.name.clone(),
             size(model.download_bytes()).to_string(),
             vision.into(),
+            format!("b{}+", model.minimum_build),
             fit,
             state(&model.name),
         ]);
@@ -96,6 +98,7 @@ fn list(app: &App, runtime: &Runtime) -> Result<()> {
         rows.push(vec![
             model.name.clone(),
             size(model.bytes()).to_string(),
+            String::new(),
             String::new(),
             String::new(),
             state(&model.name),

@@ -34,7 +34,7 @@ impl Setup {
                 server.kind()
             ));
         } else {
-            let ready = app.runtime(&[]).install(choice.model.as_deref(), choice.context)?;
+            let ready = app.runtime().install(choice.model.as_deref(), choice.context)?;
             say(&format!(
                 "Ready: {} with a window of {} tokens, on llama.cpp b{}.",
                 ready.model.name, ready.window, ready.engine.build

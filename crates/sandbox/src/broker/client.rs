@@ -21,7 +21,11 @@ fn exchange(folder: &Path, request: &BrokerRequest) -> io::Result<BrokerReply> {
     let paths = ["request", "reply"].map(|end| folder.join(format!("{id}.{end}")));
     let mut requests = new_pipe(&paths[0])?;
     let replies = new_pipe(&paths[1])?;
-    File::options().write(true).open(folder.join(DOOR))?.write_all(format!("{id}\n").as_bytes())?;
+    // A write this small is atomic. The first line end closes any scrap that lies before it.
+    File::options()
+        .write(true)
+        .open(folder.join(DOOR))?
+        .write_all(format!("\n{id}\n").as_bytes())?;
     requests.write_all(format!("{}\n", serde_json::to_string(request)?).as_bytes())?;
     let mut line = String::new();
     BufReader::new(replies).read_line(&mut line)?;

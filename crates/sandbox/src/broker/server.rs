@@ -16,8 +16,7 @@ use super::{DOOR, make_pipe};
 
 const MOST_JOBS: usize = 32;
 const MOST_REQUEST_BYTES: usize = 16 << 20;
-/// Sixteen hex digits and a line end. Writes this small are atomic.
-const KNOCK_BYTES: usize = 17;
+const LONGEST_KNOCK: usize = 64;
 
 /// The harness's end of the broker, for the length of one call.
 pub(crate) struct Desk {
@@ -55,6 +54,16 @@ impl Desk {
         &self.door
     }
 
+    #[allow(clippy::unbuffered_bytes, reason = "the knocks behind this one must stay in the pipe")]
+    fn read_knock(&self) -> Vec<u8> {
+        self.door()
+            .bytes()
+            .take(LONGEST_KNOCK)
+            .map_while(io::Result::ok)
+            .take_while(|&byte| byte != b'\n')
+            .collect()
+    }
+
     /// Takes one knock from the door and serves it on a thread of its own.
     pub(crate) fn admit<'s>(
         &'s self,
@@ -62,13 +71,12 @@ impl Desk {
         jobs: &'s Jobs,
         broker: &'s dyn Broker,
     ) {
-        let mut knock = [0; KNOCK_BYTES];
-        let read = (&self.door).read(&mut knock).unwrap_or(0);
-        let id = knock[..read].trim_ascii_end();
+        let id = self.read_knock();
+
         if id.is_empty() || !id.iter().all(u8::is_ascii_hexdigit) {
             return;
         }
-        let stem = self.folder().join(&*String::from_utf8_lossy(id));
+        let stem = self.folder().join(&*String::from_utf8_lossy(&id));
         jobs.running.fetch_add(1, Ordering::Relaxed);
         scope.spawn(move || {
             let job = Job { all: jobs, awaiting_approval: AtomicBool::new(false) };

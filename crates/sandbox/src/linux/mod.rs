@@ -2,6 +2,7 @@
 //! confines itself, then answers the tool's supervised system calls and reaps all that it leaves.
 
 #![allow(unsafe_code, reason = "fork, seccomp and descriptor passing have no safe wrappers")]
+#![allow(clippy::disallowed_methods, reason = "this is where tools are started")]
 
 mod confine;
 mod filesystem;

@@ -1,0 +1,192 @@
+//! The real llama.cpp, converter, model and Ollama. One install, from an empty home, serves them all.
+
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+use rustix::process::Signal;
+use serde_json::Value;
+
+use crate::downloads::{gguf, hub, models_in};
+use crate::support::{Ended, Finish, Scene, processes_with, signal, tool, wait_until, walk};
+
+const MODEL: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
+const TASK: &str = "How many lines has notes.txt?";
+
+struct Real {
+    scene: Scene,
+}
+
+/// Ended with the test, whatever becomes of that.
+struct Server(Child);
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        signal(self.0.id(), Signal::TERM);
+        self.0.wait().unwrap();
+    }
+}
+
+impl Real {
+    /// With the machine's own settings for proxies, mirrors and certificates.
+    fn alcove(&self, arguments: &[&str]) -> Command {
+        let mut command = self.scene.alcove(arguments);
+        let is_network_setting = |name: &str| {
+            ["SSL_", "PIP_", "HF_ENDPOINT"].iter().any(|start| name.starts_with(start))
+                || name.to_lowercase().ends_with("_proxy")
+        };
+        command.envs(std::env::vars().filter(|(name, _)| is_network_setting(name)));
+        command
+    }
+
+    fn run(&self, flags: &[&str]) -> Command {
+        let mut command = self.alcove(&["run", "--json", "--max-steps", "6", TASK]);
+        command.args(flags);
+        command
+    }
+
+    fn file(&self, name: &str) -> PathBuf {
+        walk(&self.scene.root)
+            .into_iter()
+            .find(|path| path.ends_with(name) && !path.to_string_lossy().contains("/packages/"))
+            .unwrap()
+    }
+
+    fn engines(&self) -> Vec<u32> {
+        processes_with(&format!("{}\0--model", self.file("bin/llama-server").display()))
+    }
+}
+
+impl Drop for Real {
+    fn drop(&mut self) {
+        self.alcove(&["models", "stop"]).ends();
+    }
+}
+
+/// A model this small may get the task wrong, but the machinery must run its calls and end cleanly.
+#[track_caller]
+fn assert_ran_a_tool(ended: &Ended) -> Vec<Value> {
+    let events = ended.events();
+    assert!(
+        matches!(ended.code, Some(0 | 3))
+            && events.iter().any(|event| event["type"] == "tool_result"),
+        "{ended:#?}"
+    );
+    events
+}
+
+fn free_port() -> String {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string()
+}
+
+#[test]
+fn from_an_empty_home_to_real_tool_calls() {
+    let real = Real { scene: Scene::new() };
+    real.scene.write("notes.txt", "one\ntwo\nthree\n");
+    real.run(&["--model", MODEL]).exits(1).says("needs to download").says("--yes");
+    let first = real.run(&["--yes", "--model", MODEL]).ends().says("Converting");
+    assert!(
+        assert_ran_a_tool(&first)
+            .iter()
+            .any(|event| event["type"] == "started" && event["model"]["native_tools"] == false)
+    );
+
+    the_engine_is_private_shared_and_warm(&real);
+    the_engine_comes_back_after_a_crash(&real);
+    local_files_and_folders_are_models_too(&real);
+    an_unknown_architecture_is_not_downloaded(&real);
+    a_llama_server_of_ones_own_works(&real);
+    ollama_works(&real);
+}
+
+fn the_engine_is_private_shared_and_warm(real: &Real) {
+    let engines = real.engines();
+    assert_eq!(engines.len(), 1);
+    assert_eq!(real.scene.mode(real.file("engine.sock").parent().unwrap()), 0o700);
+    let ledger = real.alcove(&["ledger"]).succeeds().stdout;
+    for run in [(); 3].map(|()| real.run(&["--model", MODEL]).spawn().unwrap()) {
+        let events = assert_ran_a_tool(&Ended::of(run));
+        assert!(events.iter().any(|event| event["cached_tokens"].as_u64() > Some(100)));
+    }
+    assert_eq!((real.engines(), real.alcove(&["ledger"]).succeeds().stdout), (engines, ledger));
+}
+
+fn the_engine_comes_back_after_a_crash(real: &Real) {
+    use std::io::BufRead;
+    let mut run = real.run(&["--offline", "--model", MODEL]).spawn().unwrap();
+    let mut lines = std::io::BufReader::new(run.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert!(lines.any(|line| line.contains("\"started\"")));
+    signal(real.engines()[0], Signal::KILL);
+    let rest: String = lines.collect();
+    assert!(rest.contains("Restarting it") && rest.contains("tool_result"), "{rest}");
+    Ended::of(run);
+}
+
+fn local_files_and_folders_are_models_too(real: &Real) {
+    real.scene.settings("keep_warm_seconds = 1");
+    let converted = real.file("model.gguf");
+    assert_ran_a_tool(&real.run(&["--offline", "--model", converted.to_str().unwrap()]).ends());
+    wait_until("the idle engine ends", || real.engines().is_empty());
+
+    let weights = real.file("model.safetensors");
+    let setup = || {
+        real.alcove(&["setup", "--offline", "--model", weights.parent().unwrap().to_str().unwrap()])
+            .succeeds()
+    };
+    setup().says("Converting");
+    assert!(!setup().stderr.contains("Converting"));
+}
+
+fn an_unknown_architecture_is_not_downloaded(real: &Real) {
+    let file = gguf("no-such-architecture");
+    let hub = hub(file.clone(), file.len() as u64, |reply| reply);
+    real.alcove(&["setup", "--yes", "--model", "a/b"])
+        .env("HF_ENDPOINT", &hub.url)
+        .env("NO_PROXY", "127.0.0.1")
+        .exits(1)
+        .says("no-such-architecture");
+    assert_eq!(models_in(&real.scene.root.join("home")).len(), 0);
+}
+
+fn a_llama_server_of_ones_own_works(real: &Real) {
+    let port = free_port();
+    let mut command = real.scene.command(real.file("bin/llama-server"));
+    command.arg("--model").arg(real.file("model.gguf")).args([
+        "--port",
+        &port,
+        "--ctx-size",
+        "3072",
+        "--parallel",
+        "1",
+        "--offline",
+    ]);
+    let _server = Server(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+    let url = format!("localhost:{port}");
+    wait_until("it has loaded", || {
+        real.alcove(&["doctor", "--server", &url]).ends().code == Some(0)
+    });
+    assert_eq!(
+        assert_ran_a_tool(&real.run(&["--server", &url]).ends())[0]["model"]["window"],
+        3072
+    );
+}
+
+fn ollama_works(real: &Real) {
+    let host = format!("127.0.0.1:{}", free_port());
+    let ollama = |arguments: &[&str]| {
+        let mut command = real.scene.command(tool("ollama"));
+        command.args(arguments).env("OLLAMA_HOST", &host).env("OLLAMA_NO_CLOUD", "1");
+        command
+    };
+    let _server =
+        Server(ollama(&["serve"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+    wait_until("Ollama is up", || ollama(&["list"]).ends().code == Some(0));
+    let recipe = real
+        .scene
+        .write("../outside/Modelfile", format!("FROM {}", real.file("model.gguf").display()));
+    ollama(&["create", "tiny", "-f", recipe.to_str().unwrap()]).succeeds();
+    let events = assert_ran_a_tool(
+        &real.run(&["--server", &format!("http://{host}/v1"), "--context", "6144"]).ends(),
+    );
+    assert_eq!(events[0]["model"]["window"], 6144);
+    ollama(&["ps"]).succeeds().says("6144");
+}
