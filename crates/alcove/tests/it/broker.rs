@@ -66,8 +66,8 @@ fn the_clock_runs_for_a_job_that_is_stuck() {
 fn many_and_large_requests_each_get_their_own_reply_despite_garbage() {
     let line = r#"cd "$ALCOVE_BROKER"
         printf '%s\n' ../../../../etc/x aaaaaaaaaaaaaaaa zzzzzzzzzzzzzzzz | cut -c1-16 > door
-        mkfifo bbbbbbbbbbbbbbbb.{request,reply}; echo bbbbbbbbbbbbbbbb > door
-        echo '{nonsense' > bbbbbbbbbbbbbbbb.request; head -1 bbbbbbbbbbbbbbbb.reply | grep -o malformed
+        mkfifo bbbbbbbbbbbbbbbb.{request,reply}; exec 5<>bbbbbbbbbbbbbbbb.reply; echo bbbbbbbbbbbbbbbb > door
+        echo '{nonsense' > bbbbbbbbbbbbbbbb.request; head -1 <&5 | grep -o malformed
         for n in $(seq 50); do ([ "$(alcove echo $n)" = "echo $n" ] || echo mixed up) & done; wait
         long=$(printf %0100000d 0); alcove echo $long $long $long | wc -c"#;
     assert_eq!(run(line, Duration::from_secs(100)), (Exit::Code(0), "malformed\n300008\n".into()));
