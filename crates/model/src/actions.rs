@@ -1,10 +1,14 @@
 //! Tools for a model whose template has none. Each reply is one JSON object that the server holds
 //! to a schema: `{"tool": "bash", "command": "..."}`, or `{"answer": "..."}`.
 
-use alcove_protocol::{Completion, Finish, Message, Reply, Said, ToolCall, ToolSpec};
+use alcove_protocol::{Completion, Finish, Message, Reply, Said, Sampling, ToolCall, ToolSpec};
 use serde_json::{Map, Value, json};
 
 use crate::stream::new_call_id;
+
+/// The likeliest token each time: at a server's usual temperature, small models garble file names.
+pub(crate) const SAMPLING: Sampling =
+    Sampling { temperature: 0.0, top_p: 1.0, top_k: 1, min_p: 0.0, presence_penalty: 0.0 };
 
 const TOOL: &str = "tool";
 const ANSWER: &str = "answer";

@@ -22,7 +22,11 @@ impl Server {
         tune: impl FnOnce(&str) -> Tuning,
     ) -> Result<Self> {
         let profile = discover::profile(&mut link, wanted).map_err(ModelError::into_problem)?;
-        Ok(Self { tuning: tune(&profile.info.name), link, profile })
+        let mut tuning = tune(&profile.info.name);
+        if !profile.info.native_tools {
+            tuning.sampling.get_or_insert(actions::SAMPLING);
+        }
+        Ok(Self { link, profile, tuning })
     }
 
     /// The kind of server, for messages.
