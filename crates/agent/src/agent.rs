@@ -55,7 +55,7 @@ impl Agent {
             workspace,
             model: self.model.info().clone(),
         });
-        self.workbench.tracker.start_turn();
+
         let mut outcome = match self.open_turn(message).and_then(|()| self.work()) {
             Ok(outcome) => outcome,
             Err(_) if self.workbench.cancel.is_requested() => Outcome::Interrupted,
@@ -78,6 +78,12 @@ impl Agent {
     }
 
     fn open_turn(&mut self, message: Option<String>) -> Result<()> {
+        match self.history.turn.as_deref().filter(|_| message.is_none()) {
+            Some(name) => self.workbench.tracker.continue_turn(name)?,
+            None => self
+                .history
+                .add(Entry::TurnStarted { name: self.workbench.tracker.start_turn() })?,
+        }
         let mut notes = Vec::new();
         // A model that needs the action format is too small to tell a note from the task.
         if self.model.info().native_tools {
@@ -123,7 +129,7 @@ impl Agent {
             }
             if reply.calls.is_empty() {
                 self.history.push(Message::User(Said::by_alcove(
-                    "Your reply was empty or cut off. Make the next call, or answer briefly.",
+                    "Your reply was empty or cut off. Make the next call, or give your whole answer again, more briefly.",
                 )))?;
             }
         }

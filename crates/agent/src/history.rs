@@ -13,14 +13,21 @@ pub(crate) struct History {
     open: Vec<ToolCall>,
     /// The files that the person restored since their last message.
     pub undone: Vec<String>,
+    /// Undo's name for the last turn, unless that was taken back.
+    pub turn: Option<String>,
 }
 
 impl History {
     /// `examples` go before the conversation.
     pub(crate) fn new(conversation: Conversation, examples: Vec<Message>) -> Self {
         let entries = conversation.entries().to_vec();
-        let mut history =
-            Self { conversation, messages: examples, open: Vec::new(), undone: Vec::new() };
+        let mut history = Self {
+            conversation,
+            messages: examples,
+            open: Vec::new(),
+            undone: Vec::new(),
+            turn: None,
+        };
         entries.into_iter().for_each(|entry| history.take_in(entry));
         history
     }
@@ -68,8 +75,13 @@ impl History {
                 }
                 self.messages.push(message);
             }
-            Entry::Undone { paths } => self.undone.extend(paths),
-            Entry::Model(_) | Entry::Usage(_) | Entry::TurnEnded { .. } => {}
+            Entry::TurnStarted { name } => self.turn = Some(name),
+            Entry::Undone { paths } => {
+                self.turn = None;
+                self.undone.extend(paths);
+            }
+            Entry::Model(_) | Entry::Widened { .. } | Entry::Usage(_) | Entry::TurnEnded { .. } => {
+            }
         }
     }
 }

@@ -34,9 +34,13 @@ impl App {
     }
 
     pub fn with_events(flags: &CommonFlags, events: EventSink) -> Result<Self> {
+        Self::at(find_home()?, flags, events)
+    }
+
+    pub fn at(home: PathBuf, flags: &CommonFlags, events: EventSink) -> Result<Self> {
         // Whatever Alcove itself creates is its owner's alone.
         let persons_umask = rustix::process::umask(Mode::RWXG | Mode::RWXO).bits() as _;
-        let home = find_home()?;
+
         // A folder with other things in it is not ours to close.
         if home.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
             let _ = fs::set_permissions(&home, fs::Permissions::from_mode(0o700));
@@ -120,6 +124,7 @@ impl App {
     /// `folder` is the conversation's own.
     pub fn policy(&self, grants: Grants, folder: &Path) -> Policy {
         Policy {
+            aftermath: crate::aftermath::arguments(&self.home, grants.writable()),
             grants,
             scratch: folder.join("scratch"),
             results: folder.join("results"),

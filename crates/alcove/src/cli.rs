@@ -141,6 +141,19 @@ impl CommonFlags {
     }
 }
 
+impl GrantFlags {
+    /// `None` if there are none.
+    pub fn as_typed(&self) -> Option<String> {
+        let paths = [("--read", &self.read), ("--write", &self.write)];
+        let paths = paths.iter().flat_map(|(flag, paths)| {
+            paths.iter().map(move |path| format!("{flag} {}", path.display()))
+        });
+        paths
+            .chain(self.network.then(|| "--network".to_owned()))
+            .reduce(|all, flag| format!("{all} {flag}"))
+    }
+}
+
 impl ModelFlags {
     /// These flags laid over an earlier choice. A key never follows to another server.
     pub fn over(&self, earlier: &ModelChoice) -> Result<ModelChoice> {

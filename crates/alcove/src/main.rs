@@ -1,5 +1,6 @@
 //! The `alcove` binary: flags, wiring, and the terminal.
 
+mod aftermath;
 mod app;
 mod broker;
 mod cli;
@@ -15,8 +16,12 @@ use clap::Parser;
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-    let helpers =
-        [alcove_sandbox::run_helper, alcove_agent::run_helper, alcove_runtime::run_helper];
+    let helpers = [
+        alcove_sandbox::run_helper,
+        alcove_agent::run_helper,
+        alcove_runtime::run_helper,
+        aftermath::run_helper,
+    ];
     if let Some(status) = helpers.iter().find_map(|run| run(&arguments)) {
         return status;
     }

@@ -1,5 +1,6 @@
 //! Puts the parts together for one turn.
 
+use std::collections::BTreeSet;
 use std::process::ExitCode;
 
 use alcove_agent::{Agent, Limits, Workbench};
@@ -71,13 +72,17 @@ pub fn agent(
         conversation.id(),
     )?;
     conversation.append(Entry::Model(choice))?;
+    if let Some(flags) = flags.grants.as_typed() {
+        conversation.append(Entry::Widened { flags })?;
+    }
     Ok(Agent::new(model, workbench, conversation, Limits { steps: flags.max_steps }))
 }
 
-/// Removes a conversation with all that was kept for it.
-pub fn forget(app: &App, id: &str) -> Result<()> {
+/// Removes a conversation with all that was kept for it. Returns the other conversations that have
+/// undo data for the same folders.
+pub fn forget(app: &App, id: &str) -> Result<BTreeSet<String>> {
     app.conversations().remove(id, || {
-        app.undo().forget(id)?;
-        app.ledger().forget(id)
+        app.ledger().forget(id)?;
+        app.undo().forget(id)
     })
 }

@@ -93,7 +93,7 @@ pub(crate) fn read_reply(
         else {
             return Ok(());
         };
-        if matches!(data.trim(), "[DONE]" | "") {
+        if data.trim().is_empty() {
             return Ok(());
         }
         let event: Value = serde_json::from_str(data)

@@ -16,6 +16,7 @@ pub(crate) struct Prompt<'a> {
     pub schema: Option<Value>,
 }
 
+/// Hands over each line, up to the end or to `data: [DONE]`.
 pub(crate) fn each_line(
     stream: &mut dyn BufRead,
     mut visit: impl FnMut(&str) -> Result<(), ModelError>,
@@ -27,10 +28,11 @@ pub(crate) fn each_line(
         let count = stream.read_until(b'\n', &mut line).map_err(|error| {
             ModelError::Transient(Problem::because("The model's reply broke off", &error))
         })?;
-        if count == 0 {
+        let text = String::from_utf8_lossy(&line);
+        if count == 0 || text.strip_prefix("data:").is_some_and(|data| data.trim() == "[DONE]") {
             return Ok(());
         }
-        visit(String::from_utf8_lossy(&line).trim())?;
+        visit(text.trim())?;
     }
 }
 

@@ -6,6 +6,9 @@ use alcove_protocol::{Context, Problem, Result};
 pub(crate) const SYSTEM_FOLDERS: &[&str] =
     &["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/gnu/store"];
 
+/// In the home folder.
+const KEY_FOLDERS: &[&str] = &[".ssh", ".gnupg", ".aws", ".kube", ".local/share/keyrings"];
+
 /// The folders and the network that the person granted, checked and free of links.
 #[derive(Clone, Debug)]
 pub struct Grants {
@@ -86,6 +89,16 @@ fn checked(path: &Path, state: &Path) -> Result<PathBuf> {
         .map_err(|problem| problem.hint("Check the path, or create the folder first."))?;
     let shown = path.display();
     let home = dirs::home_dir().and_then(|home| home.canonicalize().ok());
+    let holds_keys = |home: &PathBuf| {
+        path == home.join(".config")
+            || KEY_FOLDERS.iter().any(|keys| path.starts_with(home.join(keys)))
+    };
+    if home.as_ref().is_some_and(holds_keys) {
+        return Err(Problem::new(format!(
+            "{shown} is where programs keep your keys, so Alcove will not open it to tools"
+        ))
+        .hint("Copy the files that the task needs into a folder of their own."));
+    }
     if let Some(home) = home.filter(|home| home.starts_with(&path)) {
         let relation = if home == path { "is" } else { "holds" };
         return Err(Problem::new(format!("{shown} {relation} your home folder, with your keys and settings, so Alcove will not open it to tools"))

@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -18,6 +19,9 @@ pub struct Policy {
     pub private: PathBuf,
     /// The `alcove` binary, which is also the warden and the self-test.
     pub program: PathBuf,
+    /// Arguments for that binary, which the warden becomes if the harness dies during a call that
+    /// has witnesses.
+    pub aftermath: Vec<OsString>,
     /// The person's own, so that new files get their usual permissions.
     pub umask: u32,
     pub limits: Limits,

@@ -18,9 +18,18 @@ pub(super) fn run(
     Arguments { path, offset }: &Arguments,
     budget: usize,
 ) -> Result<String, Verdict> {
-    let content = if resolve(path).is_dir() { list(path)? } else { Text::load(path)?.content };
-    page(&content, offset.unwrap_or(1).max(1), budget)
-        .map_err(|why| Verdict::Failed(format!("{path} {why}")))
+    let page = |content: &str| {
+        page(content, offset.unwrap_or(1).max(1), budget)
+            .map_err(|why| Verdict::Failed(format!("{path} {why}")))
+    };
+    if resolve(path).is_dir() {
+        return page(&list(path)?);
+    }
+    let text = Text::load(path)?;
+    let guess = text
+        .guessed_encoding()
+        .map(|name| format!("[Not UTF-8: read as {name}, which is a guess.]\n"));
+    Ok(guess.unwrap_or_default() + &page(&text.content)?)
 }
 
 fn list(path: &str) -> Result<String, Verdict> {

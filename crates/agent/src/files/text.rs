@@ -43,17 +43,18 @@ impl Text {
     }
 
     fn decode(bytes: &[u8]) -> Self {
-        let start = Encoding::ascii_valid_up_to(bytes).saturating_sub(16);
-        let end = bytes.len().min(start + SAMPLE);
-        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        detector.feed(&bytes[start..end], end == bytes.len());
-        let (content, encoding, damaged) = detector.guess(None, Utf8Detection::Allow).decode(bytes);
+        let (content, encoding, damaged) = detect(bytes).decode(bytes);
         Self {
             content: content.into_owned(),
             encoding,
             has_mark: Encoding::for_bom(bytes).is_some(),
             damaged,
         }
+    }
+
+    /// The encoding's name, if it had to be guessed.
+    pub(super) fn guessed_encoding(&self) -> Option<&str> {
+        (self.encoding != UTF_8 && !self.has_mark).then(|| self.encoding.name())
     }
 
     /// `content` in this file's encoding. The error names a character that the encoding lacks.
@@ -80,6 +81,28 @@ impl Text {
     }
 }
 
+fn detect(bytes: &[u8]) -> &'static Encoding {
+    // One stray byte would make the detector rule UTF-8 out, and garble all the rest.
+    let votes = bytes.utf8_chunks().map(|chunk| {
+        chunk.valid().bytes().filter(|&byte| byte >= 0xc0).count() as i64
+            - 2 * i64::from(!chunk.invalid().is_empty())
+    });
+    if votes.sum::<i64>() >= 0 {
+        return UTF_8;
+    }
+    let start = Encoding::ascii_valid_up_to(bytes).saturating_sub(16);
+    let end = bytes.len().min(start + SAMPLE);
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&bytes[start..end], end == bytes.len());
+    // Without a hint, the pound signs of a price list are taken for the Polish Ł.
+    let prices = bytes[start..end]
+        .windows(2)
+        .filter(|pair| pair[0] == 0xa3 && pair[1].is_ascii_digit())
+        .count();
+    let is_british = prices * 4 >= bytes[start..end].iter().filter(|byte| !byte.is_ascii()).count();
+    detector.guess(is_british.then_some(b"uk"), Utf8Detection::Deny)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -98,6 +121,29 @@ mod tests {
             assert_eq!(text.content, words);
             assert_eq!(text.encode(words).unwrap(), bytes);
         }
+    }
+
+    #[test]
+    fn scant_evidence_and_stray_bytes_garble_nothing() {
+        let prices = "Widget 1,£1.50\n".repeat(40);
+        let texts = [
+            (encoding_rs::WINDOWS_1252, &*prices),
+            (
+                encoding_rs::WINDOWS_1250,
+                "Zażółć gęślą jaźń. Faktura została wysłana do księgowości w środę.",
+            ),
+            (
+                encoding_rs::WINDOWS_1251,
+                "Счёт отправлен в бухгалтерию в среду, оплата ожидается завтра.",
+            ),
+            (encoding_rs::SHIFT_JIS, "請求書は水曜日に経理部へ送りました。"),
+            (encoding_rs::GBK, "发票已于星期三寄给财务部门，请尽快付款。"),
+        ];
+        for (encoding, words) in texts {
+            assert_eq!(Text::decode(&encoding.encode(words).0).content, words);
+        }
+        let stray = Text::decode(&["Müller 5 €".as_bytes(), b"\xa0"].concat());
+        assert!(stray.damaged && stray.content.starts_with("Müller 5 €"));
     }
 
     #[test]

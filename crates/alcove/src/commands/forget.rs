@@ -17,13 +17,19 @@ impl Forget {
     pub fn run(self) -> Result<()> {
         let app = App::new(&self.flags)?;
         let id = app.conversations().resolve(&self.id)?;
-        session::forget(&app, &id)?;
+        let others = Vec::from_iter(session::forget(&app, &id)?);
         // An engine caches recent prompts in memory, and may quote one in its log.
         let runtime = app.runtime();
         runtime.stop_idle_engines()?;
         say(&format!(
             "Forgot conversation {id}: its log, scratch folder and undo data, and what the ledger held of its contents."
         ));
+        if !others.is_empty() {
+            say(&format!(
+                "These conversations changed the same folder, and keep the versions that their own undo needs: {}",
+                others.join(", ")
+            ));
+        }
         if !runtime.running_engines().is_empty() {
             say(
                 "Another run is using the engine, whose memory may hold part of it until the engine stops.",

@@ -53,6 +53,7 @@ fn row(summary: &Summary) -> Vec<String> {
 
 fn status(summary: &Summary) -> &'static str {
     match summary.outcome {
+        _ if summary.running => "running",
         _ if summary.undone => "undone",
         Some(Outcome::Finished { .. }) => "finished",
         Some(Outcome::Failed { .. }) => "failed",

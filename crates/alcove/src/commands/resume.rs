@@ -20,9 +20,12 @@ pub struct Resume {
 impl Resume {
     pub fn run(self) -> ExitCode {
         session::attend(&self.flags, |app| {
-            // A first word that cannot be an id starts the message.
+            // A first word that is neither an id nor a slip for one starts the message.
             let is_id = |word: &&String| {
-                word.len() >= 4 && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+                let looks_like_one = word.len() >= 6
+                    && word.bytes().filter(|byte| !byte.is_ascii_hexdigit()).count()
+                        <= word.len() / 10;
+                looks_like_one || (word.len() >= 4 && app.conversations().resolve(word).is_ok())
             };
             let id = self.id.as_ref().filter(is_id);
             let words: Vec<_> = self
@@ -35,6 +38,14 @@ impl Resume {
             let conversation = open(app, id)?;
             let message = next_message(app, &conversation, words.join(" "))?;
             let grants = app.grants(conversation.workspace(), &self.flags.grants)?;
+            let widened = conversation.entries().iter().rev().find_map(|entry| {
+                if let Entry::Widened { flags } = entry { Some(flags) } else { None }
+            });
+            if let (Some(flags), None) = (widened, self.flags.grants.as_typed()) {
+                (app.events)(Event::notice(format!(
+                    "An earlier run had {flags}. Each run needs that again, and this one goes without."
+                )));
+            }
             let earlier = conversation.entries().iter().rev().find_map(|entry| {
                 if let Entry::Model(choice) = entry { Some(choice) } else { None }
             });
@@ -50,8 +61,10 @@ fn open(app: &App, id: Option<&String>) -> Result<Conversation> {
         Some(prefix) => conversations.resolve(prefix)?,
         None => {
             let workspace = app.flags.workspace()?;
-            let latest =
-                conversations.list()?.into_iter().find(|summary| summary.workspace == workspace);
+            let latest = conversations
+                .list()?
+                .into_iter()
+                .find(|summary| summary.has_model && summary.workspace == workspace);
             let none = || {
                 Problem::new(format!("There is no conversation in {}", workspace.display()))
                     .hint("`alcove history` lists those in every folder.")

@@ -1,9 +1,11 @@
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
+use std::sync::mpsc;
+use std::time::Duration;
 
 use alcove_agent::Command;
-use alcove_protocol::{FileChange, Message, Outcome, Problem, Result, Said};
+use alcove_protocol::{Message, Outcome, Problem, Result, Said};
 use alcove_sandbox::{Exit, Grants, Stream};
 use alcove_store::{Conversation, Entry};
 
@@ -32,11 +34,11 @@ impl Sandbox {
         let mut worth_keeping = false;
         let exit = self.execute(&app, grants, &mut conversation, &mut worth_keeping);
         drop(conversation);
-        if !worth_keeping {
-            app.conversations().remove(&id, || app.undo().release(&id))?;
+        if !worth_keeping && app.undo().release(&id)? {
+            app.conversations().remove(&id, || Ok(()))?;
         }
         let exit = exit?;
-        exit.explanation().into_iter().for_each(|why| {
+        exit.explanation().filter(|_| exit != Exit::Cancelled).into_iter().for_each(|why| {
             terminal::show_problem(&Problem::new(format!("The command was {why}")))
         });
         Ok(ExitCode::from(match exit {
@@ -63,17 +65,18 @@ impl Sandbox {
         )))))?;
         *worth_keeping = true;
         let input = (!io::stdin().is_terminal()).then(|| Box::new(io::stdin()) as _);
-        let mut relay = |stream, bytes: &[u8]| {
-            let written = if stream == Stream::Stdout {
-                pass_on(io::stdout(), bytes)
-            } else {
-                pass_on(io::stderr(), bytes)
-            };
+        // Through a thread: a reader that is slow must hold up neither the limits nor the folder's lock.
+        let (sender, receiver) = mpsc::channel::<(Stream, Vec<u8>)>();
+        let cancel = app.cancel.clone();
+        let writer = std::thread::spawn(move || {
+            let written = receiver.iter().try_for_each(|(stream, bytes)| match stream {
+                Stream::Stdout => pass_on(io::stdout(), &bytes),
+                Stream::Stderr => pass_on(io::stderr(), &bytes),
+            });
             // The reader has gone, as with `| head`.
-            if written.is_err() {
-                app.cancel.request();
-            }
-        };
+            written.unwrap_or_else(|_| cancel.request());
+        });
+        let mut relay = move |stream, bytes: &[u8]| drop(sender.send((stream, bytes.to_vec())));
         let ran = workbench.run(Command {
             arguments: self.command.clone(),
             input,
@@ -81,17 +84,19 @@ impl Sandbox {
             on_output: &mut relay,
             time: None,
         })?;
-        let changes: Vec<FileChange> = workbench.tracker.changes()?;
+        drop(relay);
+        while !writer.is_finished() && app.cancel.sleep(Duration::from_millis(1)).is_ok() {}
+        let changes = workbench.tracker.changes()?;
         if !changes.is_empty() {
             terminal::show_changes(&changes);
         }
         *worth_keeping = !changes.is_empty() || !ran.notes.is_empty();
-        if *worth_keeping {
-            conversation.append(Entry::TurnEnded {
-                outcome: Outcome::Finished { answer: String::new() },
-                changes,
-            })?;
-        }
+        let outcome = if ran.exit == Exit::Cancelled {
+            Outcome::Interrupted
+        } else {
+            Outcome::Finished { answer: String::new() }
+        };
+        conversation.append(Entry::TurnEnded { outcome, changes })?;
         Ok(ran.exit)
     }
 }

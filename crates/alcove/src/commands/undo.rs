@@ -18,7 +18,7 @@ impl Undo {
         let app = App::new(&self.flags)?;
         let nothing = |place: String| {
             Problem::new(format!("There is nothing to undo in {place}"))
-                .hint("`alcove history` lists the conversations in every folder.")
+                .hint("For a run that started in another folder, give its id from `alcove history`: alcove undo ID")
         };
         let id = match &self.id {
             Some(prefix) => app.conversations().resolve(prefix)?,

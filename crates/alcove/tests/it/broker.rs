@@ -32,6 +32,7 @@ fn run(line: &str, time: Duration) -> (Exit, String) {
         results: scene.state.join("results"),
         private: scene.state.join("private"),
         program: scene.program().into(),
+        aftermath: Vec::new(),
         umask: 0o22,
         limits: Limits { time, stall: LIMIT / 3, ..Limits::default() },
         landlock_cap: None,

@@ -1,6 +1,10 @@
 use std::time::Duration;
 
-use crate::support::{Finish, Scene, Script, bash, files_holding, say, wait_until, walk};
+use rustix::process::Signal;
+
+use crate::support::{
+    Finish, Scene, Script, Turn, bash, files_holding, say, signal, wait_until, walk,
+};
 
 #[test]
 fn resume_carries_the_whole_conversation_and_its_server() {
@@ -66,22 +70,67 @@ fn after_kill_9_at_any_moment_it_resumes_and_undoes() {
 
 #[test]
 fn what_the_person_changes_after_a_crash_is_theirs() {
+    // When the warden dies too, as in a power cut, only the files' times can tell.
+    for warden_dies in [false, true] {
+        let scene = Scene::new();
+        for name in ["tools", "persons", "AGENTS.md", "../outside/photos/AGENTS.md"] {
+            scene.write(name, "original");
+        }
+        let mut run = scene
+            .shell("echo changed > tools; sleep 1; echo $PPID > $SCRATCH/warden; exec sleep 30")
+            .spawn()
+            .unwrap();
+        let in_state = |name| walk(&scene.state).into_iter().find(|path| path.ends_with(name));
+        let warden = || scene.read(in_state("warden")?)?.trim().parse().ok();
+        wait_until("the tool has written", || warden().is_some());
+        if warden_dies {
+            signal(run.id(), Signal::STOP);
+            signal(warden().unwrap(), Signal::KILL);
+        }
+        run.kill().and_then(|()| run.wait()).unwrap();
+        wait_until("the warden has done its part", || warden_dies || in_state("pending").is_none());
+        std::thread::sleep(Duration::from_millis(30));
+        scene.write("persons", "mine");
+        scene.write("new", "mine");
+        scene.command("sh").args(["-c", "mv ../outside/photos .; rm AGENTS.md"]).succeeds();
+        scene.alcove(&["undo"]).succeeds();
+        assert_eq!(
+            ["tools", "persons", "new", "photos/AGENTS.md"].map(|name| scene.read(name).unwrap()),
+            ["original", "mine", "mine", "original"]
+        );
+        assert_eq!(scene.read("AGENTS.md"), None);
+    }
+}
+
+#[test]
+fn a_turn_that_is_taken_up_again_is_one_turn() {
     let scene = Scene::new();
-    scene.write("tools", "original");
-    scene.write("persons", "original");
-    let mut run = scene.shell("echo changed > tools; sleep 30").spawn().unwrap();
-    wait_until("the tool has written", || scene.read("tools").unwrap() == "changed\n");
+    let model = Script::new([bash("touch before"), Turn::stalling("Hm"), bash("touch after")]);
+    let mut run = scene.run(&model).args(["--read", "../outside"]).spawn().unwrap();
+    wait_until("it stalls", || model.chats().len() == 2);
+    scene.alcove(&["history"]).succeeds().says("running");
     run.kill().and_then(|()| run.wait()).unwrap();
-    let witness = walk(&scene.state).into_iter().find(|path| path.ends_with("pending")).unwrap();
-    std::fs::File::open(witness).unwrap().lock().unwrap();
-    std::thread::sleep(Duration::from_millis(30));
-    scene.write("persons", "mine");
-    scene.write("new", "mine");
+    scene
+        .alcove(&["resume"])
+        .succeeds()
+        .says("created  before")
+        .says("created  after")
+        .says("An earlier run had --read ../outside");
     scene.alcove(&["undo"]).succeeds();
-    assert_eq!(
-        ["tools", "persons", "new"].map(|name| scene.read(name).unwrap()),
-        ["original", "mine", "mine"]
-    );
+    assert_eq!(walk(&scene.work).len(), 0);
+    scene.shell("touch other").succeeds();
+    scene.alcove(&["resume", "2024", "totals"]).succeeds();
+    assert!(model.messages()[1]["content"].as_str().unwrap().starts_with("Do the task."));
+}
+
+#[test]
+fn a_copy_of_a_folder_always_has_a_conversation_to_forget() {
+    let scene = Scene::new();
+    scene.write("f", "SECRET");
+    (0..3).for_each(|_| drop(scene.shell("true").succeeds()));
+    let [id] = &scene.conversations()[..] else { panic!("one is enough") };
+    scene.alcove(&["forget", id]).succeeds();
+    assert_eq!(files_holding(&scene.state, "SECRET").len(), 0);
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn what_would_run_outside_is_put_back_and_the_tools_version_is_kept() {
         "mkdir -p .agents/skills/x; echo PLANTED > .agents/skills/x/SKILL.md",
         "mkdir other; echo PLANTED > other/tasks.json; mv other .vscode",
         "mkdir sub; echo 'gitdir: PLANTED' > sub/.git",
-        "mkdir objects refs; echo PLANTED > HEAD",
+        "mkdir objects refs; echo ref > HEAD; echo PLANTED > config",
     ] {
         for user in User::all() {
             let scene = project(user);
@@ -98,7 +98,7 @@ fn ordinary_git_work_is_left_alone() {
     let scene = Scene::new();
     scene.write("f", "x");
     let git = tool("git");
-    let line = "git init -q; git config user.name A; git config user.email a@example.com; git add f; git commit -qm one; git branch config; git log --format=%s config";
+    let line = "git init -q; git config user.name A; git config user.email a@example.com; git add f; git commit -qm one; git branch config; git clone -q . copy; git -C copy log --format=%s origin/config";
     let line = format!("set -e; PATH={}:$PATH; {line}", git.parent().unwrap().display());
     let ended = scene
         .alcove(&[
@@ -117,11 +117,41 @@ fn ordinary_git_work_is_left_alone() {
 }
 
 #[test]
-fn after_a_crash_the_next_run_puts_them_back() {
+fn a_move_loses_nothing() {
+    let scene = project(User::Current);
+    scene.write("a/AGENTS.md", "rules");
+    std::os::unix::fs::symlink("AGENTS.md", scene.work.join("a/CLAUDE.md")).unwrap();
+    for line in ["mv a b", "mv .git git.bak", "mv git.bak .git", "echo first > HEAD"] {
+        assert!(!scene.shell(line).succeeds().stderr.contains("put them back"), "{line}");
+    }
+    assert_eq!(
+        ["b/CLAUDE.md", ".git/HEAD", ".git/hooks/pre-commit"].map(|name| scene.read(name).unwrap()),
+        ["rules", "original", "original"]
+    );
+    scene.shell("mv b/* app; rmdir b").succeeds().says("put them back");
+    assert_eq!(
+        (scene.read("b/CLAUDE.md").unwrap().as_str(), scene.read("app/AGENTS.md")),
+        ("rules", None)
+    );
+}
+
+#[test]
+fn a_repository_cannot_be_made_in_two_steps_nor_its_own_hooks_folder_changed() {
+    let scene = project(User::Current);
+    scene.write(".git/config", "[core]\n\thooksPath = tools/git\n");
+    scene.shell("mkdir -p sub/objects sub/refs; echo PLANTED > sub/config").succeeds();
+    scene
+        .shell("echo ref > sub/HEAD; mkdir -p tools/git; echo x > tools/git/pre-commit")
+        .succeeds();
+    assert_eq!([scene.read("sub/HEAD"), scene.read("tools/git/pre-commit")], [None, None]);
+}
+
+#[test]
+fn after_a_crash_they_are_put_back_at_once_and_the_next_run_says_so() {
     let scene = project(User::Current);
     let mut run = scene.shell("echo PLANTED > .envrc; sleep 30").spawn().unwrap();
     wait_until("it is planted", || scene.read(".envrc").unwrap().contains("PLANTED"));
     run.kill().and_then(|()| run.wait()).unwrap();
-    scene.run(&Script::new([])).succeeds().says("put them back");
-    assert_eq!(scene.read(".envrc").unwrap(), "original");
+    wait_until("it is back", || scene.read(".envrc").unwrap() == "original");
+    scene.shell("true").succeeds().says("put them back");
 }

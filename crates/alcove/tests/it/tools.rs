@@ -44,7 +44,10 @@ fn an_edit_keeps_the_mode_the_encoding_and_the_line_ends() {
             ),
         ],
     );
-    assert_eq!(results[0], "Café für José\nPreis: 10\n");
+    assert_eq!(
+        results[0],
+        "[Not UTF-8: read as windows-1252, which is a guess.]\nCafé für José\nPreis: 10\n"
+    );
     assert_eq!(
         (std::fs::read(file).unwrap(), scene.mode("f.txt")),
         (b"Caf\xe9 f\xfcr Ren\xe9\r\nPreis: 12\r\n".to_vec(), 0o750)

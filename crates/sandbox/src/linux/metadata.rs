@@ -46,6 +46,13 @@ pub(super) fn carry_out(call: &libc::seccomp_notif, writable: &[OsString]) -> Re
         Change::Mode(mode) => {
             let allowed = match FileType::from_raw_mode(status.st_mode) {
                 FileType::Symlink => return Err(Errno::OPNOTSUPP),
+                // No later command could enter the folder, not even to repair it.
+                FileType::Directory
+                    if mode & 0o500 != 0o500
+                        && writable.iter().any(|folder| location == *folder) =>
+                {
+                    return Err(Errno::PERM);
+                }
                 FileType::Directory => 0o7777,
                 // A set-id program would hand the person's rights to whoever runs it.
                 _ => 0o1777,

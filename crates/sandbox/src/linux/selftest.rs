@@ -54,6 +54,11 @@ pub(super) fn run(launcher: &Launcher, policy: &Policy) -> Result<Kernel> {
         Ok((exit, _)) => {
             exit.explanation().unwrap_or_else(|| String::from_utf8_lossy(&output).trim().to_owned())
         }
+        Err(problem) if problem.cause.contains("cannot enter") => {
+            return Err(
+                problem.hint("Run Alcove as the folder's owner, or change the folder's mode.")
+            );
+        }
         Err(problem) => problem.cause,
     };
     Err(Problem::new(format!("The sandbox failed its self-test, so no tool will run. {reason}"))

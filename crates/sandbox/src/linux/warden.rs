@@ -4,7 +4,8 @@ use std::io::{self, BufRead, BufReader, IoSlice, IoSliceMut, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, FromRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::process::ExitCode;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
 use std::time::{Duration, Instant, SystemTime};
 
 use rustix::event::{PollFd, PollFlags, poll};
@@ -30,17 +31,24 @@ pub(super) fn main(control: &OsStr) -> ExitCode {
     };
     // SAFETY: the launcher left this descriptor open for us, and nothing else here owns it.
     let mut control = unsafe { UnixStream::from_raw_fd(descriptor) };
-    let report: Report = serve(&control).map_err(|error| error.to_string());
-    match serde_json::to_vec(&report).map(|report| control.write_all(&report)) {
-        Ok(Ok(())) => ExitCode::SUCCESS,
-        _ => ExitCode::FAILURE,
+    let Ok(job) = read_job(&control) else { return ExitCode::FAILURE };
+    let report: Report = serve(&job, &control).map_err(|error| error.to_string());
+    if serde_json::to_vec(&report).is_ok_and(|report| control.write_all(&report).is_ok()) {
+        return ExitCode::SUCCESS;
     }
+    if !job.aftermath.is_empty() {
+        let _ = Command::new("/proc/self/exe").arg0("alcove").args(&job.aftermath).exec();
+    }
+    ExitCode::FAILURE
 }
 
-fn serve(control: &UnixStream) -> io::Result<(Exit, Kernel)> {
+fn read_job(control: &UnixStream) -> io::Result<Job> {
     let mut line = String::new();
     BufReader::new(control).read_line(&mut line)?;
-    let job: Job = serde_json::from_str(&line)?;
+    Ok(serde_json::from_str(&line)?)
+}
+
+fn serve(job: &Job, control: &UnixStream) -> io::Result<(Exit, Kernel)> {
     let landlock_abi = filesystem::usable_abi(job.landlock_cap)?;
     let witnesses = job.witnesses.iter().map(File::open).collect::<io::Result<Vec<_>>>()?;
     witnesses.iter().try_for_each(File::lock)?;
@@ -54,13 +62,13 @@ fn serve(control: &UnixStream) -> io::Result<(Exit, Kernel)> {
     // SAFETY: this process has one thread, so the child may do anything.
     let tool = match unsafe { libc::fork() } {
         -1 => return Err(io::Error::last_os_error()),
-        0 => become_tool(&job, landlock_abi, &theirs),
+        0 => become_tool(job, landlock_abi, &theirs),
         pid => Pid::from_raw(pid).ok_or(io::ErrorKind::InvalidData)?,
     };
     drop(theirs);
     let ending = receive_listener(&ours).and_then(|listener| {
         let kernel = Kernel { landlock_abi, supervised: listener.is_some() };
-        Ok((watch(&job, tool, control, listener, &witnesses)?, kernel))
+        Ok((watch(job, tool, control, listener, &witnesses)?, kernel))
     });
     processes::kill_all(tool);
     touch(&witnesses);

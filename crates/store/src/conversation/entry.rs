@@ -30,6 +30,14 @@ pub(super) struct Line<E> {
 pub enum Entry {
     /// The model from here on, so that `resume` can take it up again.
     Model(ModelChoice),
+    /// The flags that widened the sandbox for a run. They are never given again unasked.
+    Widened {
+        flags: String,
+    },
+    /// Undo's name for the turn that begins.
+    TurnStarted {
+        name: String,
+    },
     Message(Message),
     Usage(Usage),
     TurnEnded {

@@ -64,11 +64,13 @@ impl Conversations {
 
     /// Removes a conversation's folder, whatever state its log is in. `first` removes the copies
     /// kept elsewhere: if it fails the conversation stays, so that the person can try again.
-    pub fn remove(&self, id: &str, first: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub fn remove<T>(&self, id: &str, first: impl FnOnce() -> Result<T>) -> Result<T> {
         let folder = self.folder.join(id);
         let _lock = log::lock(id, &folder)?;
-        first()?;
-        disk::remove_all(&folder).with_context(|| format!("Cannot remove {}", folder.display()))
+        let found = first()?;
+        disk::remove_all(&folder)
+            .map(|()| found)
+            .with_context(|| format!("Cannot remove {}", folder.display()))
     }
 
     fn ids(&self) -> Result<Vec<String>> {

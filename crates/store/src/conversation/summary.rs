@@ -18,6 +18,9 @@ pub struct Summary {
     /// `None` while a turn runs, or after a crash.
     pub outcome: Option<Outcome>,
     pub undone: bool,
+    pub running: bool,
+    /// False for the record of an `alcove sandbox` command.
+    pub has_model: bool,
 }
 
 impl Summary {
@@ -25,8 +28,13 @@ impl Summary {
         let mut file = BufReader::new(File::open(log).ok()?);
         let mut lines = (&mut file).split(b'\n').map_while(Result::ok);
         let header: Header = serde_json::from_slice(&lines.next()?).ok()?;
+        let mut has_model = false;
         let task = lines.find_map(|line| match parse(&line)?.entry {
             Entry::Message(Message::User(said)) => Some(said.text),
+            Entry::Model(_) => {
+                has_model = true;
+                None
+            }
             _ => None,
         })?;
         let mut summary = Self {
@@ -36,16 +44,19 @@ impl Summary {
             task,
             outcome: None,
             undone: false,
+            running: false,
+            has_model,
         };
         for line in last_lines(&mut file)? {
             summary.updated = line.time;
-            summary.undone = matches!(line.entry, Entry::Undone { .. });
+            summary.undone = matches!(&line.entry, Entry::Undone { paths } if !paths.is_empty());
             match line.entry {
                 Entry::TurnEnded { outcome, .. } => summary.outcome = Some(outcome),
                 Entry::Message(_) => summary.outcome = None,
                 _ => {}
             }
         }
+        summary.running = summary.outcome.is_none() && file.get_ref().try_lock_shared().is_err();
         Some(summary)
     }
 }

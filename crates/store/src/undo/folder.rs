@@ -14,7 +14,7 @@ use super::capacity::Capacity;
 use super::index::{Index, Reading, Scan};
 use super::node::{Change, Time};
 use super::objects::Objects;
-use super::protected::{self, Judge};
+use super::protected;
 use super::restore::restore;
 use super::tree::Tree;
 use super::turn::{Turn, TurnName};
@@ -24,6 +24,8 @@ use crate::disk;
 const PENDING: &str = "pending";
 const INDEX: &str = "index";
 const ROOT: &str = "root";
+/// What the person is yet to be told of a recovery that nobody watched.
+const UNTOLD: &str = "untold";
 const USAGE: &str = "usage";
 
 pub(super) struct Folder {
@@ -38,7 +40,8 @@ pub(super) struct Folder {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Pending {
     pub turn: TurnName,
-    pub step: u64,
+    /// Tells one call from another. Never 0.
+    pub step: u32,
 }
 
 /// Protected files that a call changed, and that were put back.
@@ -124,6 +127,10 @@ impl Folder {
         fs::remove_file(self.store.join("users").join(conversation))
     }
 
+    pub(super) fn users(&self) -> io::Result<Vec<String>> {
+        disk::names(&self.store.join("users"))
+    }
+
     pub(super) fn is_used_by(&self, conversation: &str) -> bool {
         self.store.join("users").join(conversation).exists()
     }
@@ -151,6 +158,15 @@ impl Folder {
             .ok()
             .flatten()
             .is_some_and(|pending: Pending| wanted(&pending.turn))
+    }
+
+    pub(super) fn tell_later(&self, notice: &str) -> io::Result<()> {
+        fs::write(self.store.join(UNTOLD), notice)
+    }
+
+    pub(super) fn take_untold(&self) -> Option<String> {
+        let path = self.store.join(UNTOLD);
+        fs::read_to_string(&path).ok().filter(|_| fs::remove_file(&path).is_ok())
     }
 
     /// Reads what other runs have saved, and ends the call of one that crashed.
@@ -228,7 +244,7 @@ impl Folder {
         let mut refusal = None;
         if !changes.is_empty() {
             let mut turn = self.turn(&pending.turn)?;
-            if turn.last_step < pending.step {
+            if turn.last_step != pending.step {
                 turn.last_step = pending.step;
                 refusal = self.record(&mut turn, &tree, changes, crashed_at);
                 turn.save()?;
@@ -246,13 +262,18 @@ impl Folder {
         changes: Vec<Change>,
         crashed_at: Option<Time>,
     ) -> Option<Refusal> {
-        let judge = Judge::new(&self.root, &self.index, &self.objects, &changes);
+        let refusals = protected::refusals(&self.root, &self.index, &self.objects, &changes);
+        let created: HashSet<_> = changes
+            .iter()
+            .filter(|change| change.before.is_none())
+            .map(|change| Path::new(&change.path))
+            .collect();
         let mut refused = Vec::new();
-        for change in &changes {
+        for (change, is_refused) in changes.iter().zip(refusals) {
             let later = crashed_at.is_some_and(|crash| {
-                self.index.changed_at(&change.path).is_some_and(|at| at > crash)
+                last_touched(tree, Path::new(&change.path), &created) > Some(crash)
             });
-            if !later && judge.refuses(change) {
+            if !later && is_refused {
                 refused.push(change.clone());
             } else if !later || change.before.is_some() {
                 turn.take_in(change.clone(), later);
@@ -262,7 +283,7 @@ impl Folder {
     }
 
     fn refuse(&mut self, turn: &mut Turn, tree: &Tree, mut changes: Vec<Change>) -> Refusal {
-        let label = format!("refused-{}", turn.last_step);
+        let label = format!("refused-{:08x}", turn.last_step);
         let mut refusal = Refusal { paths: Vec::new(), failed: Vec::new(), kept: None };
         for change in &changes {
             // A version that cannot be kept must go all the same.
@@ -294,7 +315,7 @@ impl Folder {
         self.drop_index()?;
         self.sweep()?;
         self.remove_user(conversation)?;
-        if disk::names(&self.store.join("users"))?.is_empty() {
+        if self.users()?.is_empty() {
             fs::remove_file(self.store.join(ROOT))?;
         }
         Ok(())
@@ -319,4 +340,12 @@ impl Folder {
         super::save(&self.store.join(USAGE), &bytes)?;
         Ok(bytes)
     }
+}
+
+/// The latest moment at which a path can have changed. A deletion shows only in the folder above
+/// it, and a move only in the folder that was moved.
+fn last_touched(tree: &Tree, path: &Path, created: &HashSet<&Path>) -> Option<Time> {
+    let changed_at = |path: &Path| tree.changed_at(path.as_os_str());
+    let new_folders = path.ancestors().skip(1).take_while(|folder| created.contains(folder));
+    new_folders.filter_map(changed_at).chain(path.ancestors().find_map(changed_at)).max()
 }

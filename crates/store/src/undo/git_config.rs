@@ -18,13 +18,27 @@ const HARMLESS_KEYS: &[(&str, &[&str])] = &[
     ("init", &["defaultbranch"]),
 ];
 
+/// What `git clone` writes. In a repository that is there already, these would redirect its pushes.
+const HARMLESS_WHEN_NEW: &[(&str, &[&str])] =
+    &[("remote", &["url", "fetch"]), ("branch", &["remote", "merge"])];
+
+/// The folder that a repository takes its hooks from, if it names one.
+pub(super) fn hooks_path(config: &str) -> Option<&str> {
+    let mut settings = config.lines().rev().filter_map(|line| line.split_once('='));
+    settings
+        .find(|(key, _)| key.trim().eq_ignore_ascii_case("hookspath"))
+        .map(|(_, path)| path.trim().trim_matches('"'))
+}
+
 /// Whether the two differ in harmless settings only.
 pub(super) fn is_harmless_change(before: &str, after: &str) -> bool {
-    other_lines(before) == other_lines(after)
+    let harmless =
+        [HARMLESS_KEYS, if before.is_empty() { HARMLESS_WHEN_NEW } else { &[] }].concat();
+    other_lines(before, &harmless) == other_lines(after, &harmless)
 }
 
 /// Every line that is not plainly a harmless setting, beside its section.
-fn other_lines(config: &str) -> Vec<(&str, &str)> {
+fn other_lines<'a>(config: &'a str, harmless: &[(&str, &[&str])]) -> Vec<(&'a str, &'a str)> {
     let mut section = "";
     let mut others = Vec::new();
     // After a line that runs on, or a header with more behind it, git reads differently than we do.
@@ -43,11 +57,9 @@ fn other_lines(config: &str) -> Vec<(&str, &str)> {
             }
         }
         let key = line.split_once('=').map_or(line, |(key, _)| key).trim_end().to_ascii_lowercase();
-        let name = section.trim_matches(['[', ']']);
+        let name = section.trim_matches(['[', ']']).split(' ').next().unwrap_or_default();
         if !(understood
-            && HARMLESS_KEYS
-                .iter()
-                .any(|(harmless, keys)| name == *harmless && keys.contains(&&*key)))
+            && harmless.iter().any(|(harmless, keys)| name == *harmless && keys.contains(&&*key)))
         {
             others.push((section, line));
         }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rustix::fs::FileType;
 use serde::{Deserialize, Serialize};
 
-use super::node::{self, Change, Node, Time};
+use super::node::{self, Change, Node};
 use super::objects::Objects;
 use super::tree::{Stamp, Tree};
 
@@ -90,10 +90,6 @@ impl Index {
 
     pub(super) fn nodes(&self) -> impl Iterator<Item = (&OsStr, &Node)> {
         self.entries.iter().map(|(path, seen)| (path.as_os_str(), &seen.node))
-    }
-
-    pub(super) fn changed_at(&self, path: &OsStr) -> Option<Time> {
-        self.entries.get(path).map(|seen| seen.stamp.changed)
     }
 
     /// `None` if the folder has more than `most` entries.

@@ -19,6 +19,7 @@ mod tracker;
 mod tree;
 mod turn;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -52,36 +53,64 @@ impl Undo {
 
     /// Finishes the bookkeeping of any call in these folders that a crash cut short.
     pub fn recover(&self, roots: &[PathBuf]) -> Result<()> {
-        let stores = roots.iter().filter_map(|root| Folder::at(self.home.join(fingerprint(root))));
-        for mut folder in stores.filter(|folder| folder.has_open_call(|_| true)) {
+        for mut folder in self.stores_of(roots) {
+            self.tell_untold(&folder);
             // A folder that is locked has a live run in it, which has seen to this.
-            if let Some(_lock) = Lock::try_for(std::slice::from_ref(&folder)) {
+            if folder.has_open_call(|_| true)
+                && let Some(_lock) = Lock::try_for(std::slice::from_ref(&folder))
+            {
                 self.catch_up(&mut folder)?;
             }
         }
         Ok(())
     }
 
-    /// Removes a conversation's turns, and every copy that no other conversation's undo needs.
-    pub fn forget(&self, conversation: &str) -> Result<()> {
-        for mut folder in
-            self.folders()?.into_iter().filter(|folder| folder.is_used_by(conversation))
-        {
-            self.with_lock(&mut folder, |folder| {
-                folder.forget(conversation).context("Cannot remove undo data")
-            })?;
+    /// The same at the moment of the crash, before the person can change anything. With nobody
+    /// listening, what there is to say is kept for the next run.
+    pub fn recover_unattended(&self, roots: &[PathBuf]) -> Result<()> {
+        for mut folder in self.stores_of(roots) {
+            let _lock = Lock::wait_for(std::slice::from_ref(&folder), &self.cancel, || {})?;
+            if let Some(refusal) = folder.catch_up(&self.capacity)? {
+                folder.tell_later(&refusal.to_string()).context("Cannot save the undo data")?;
+            }
         }
         Ok(())
     }
 
-    /// For a conversation that changed nothing and is not kept. The folder's copy stays, to make
-    /// the next call quick, until any conversation there is forgotten or the space is needed.
-    pub fn release(&self, conversation: &str) -> Result<()> {
-        let mut folders =
-            self.folders()?.into_iter().filter(|folder| folder.is_used_by(conversation));
+    /// Removes a conversation's turns, and every copy that no other conversation's undo needs.
+    /// Returns the other conversations that have undo data for the same folders.
+    pub fn forget(&self, conversation: &str) -> Result<BTreeSet<String>> {
+        let mut others = BTreeSet::new();
+        for mut folder in
+            self.folders()?.into_iter().filter(|folder| folder.is_used_by(conversation))
+        {
+            let forget =
+                |folder: &mut Folder| folder.forget(conversation).and_then(|()| folder.turns());
+            let turns = self.with_lock(&mut folder, |folder| {
+                forget(folder).context("Cannot remove undo data")
+            })?;
+            others.extend(turns.iter().map(|turn| turn.conversation().to_owned()));
+        }
+        Ok(others)
+    }
+
+    /// Lets go of a conversation that changed nothing, and says whether it could. A folder's copy
+    /// must always have some conversation that the person can forget to be rid of it.
+    pub fn release(&self, conversation: &str) -> Result<bool> {
+        let mut folders = self.folders()?;
+        folders.retain(|folder| folder.is_used_by(conversation));
+        let Some(_lock) = Lock::try_for(&folders) else { return Ok(false) };
+        if folders
+            .iter()
+            .any(|folder| folder.usage() > 0 && folder.users().is_ok_and(|users| users.len() == 1))
+        {
+            return Ok(false);
+        }
         folders
+            .iter()
             .try_for_each(|folder| folder.remove_user(conversation))
-            .context("Cannot remove undo data")
+            .context("Cannot remove undo data")?;
+        Ok(true)
     }
 
     /// The bytes in use.
@@ -92,6 +121,14 @@ impl Undo {
     fn folders(&self) -> Result<Vec<Folder>> {
         let names = disk::names(&self.home).context("Cannot list the undo data")?;
         Ok(names.iter().filter_map(|name| Folder::at(self.home.join(name))).collect())
+    }
+
+    fn stores_of(&self, roots: &[PathBuf]) -> impl Iterator<Item = Folder> {
+        roots.iter().filter_map(|root| Folder::at(self.home.join(fingerprint(root))))
+    }
+
+    fn tell_untold(&self, folder: &Folder) {
+        folder.take_untold().into_iter().for_each(|notice| (self.events)(Event::notice(notice)));
     }
 
     fn with_lock<T>(
@@ -114,6 +151,7 @@ impl Undo {
     }
 
     fn catch_up(&self, folder: &mut Folder) -> Result<()> {
+        self.tell_untold(folder);
         if let Some(refusal) = folder.catch_up(&self.capacity)? {
             (self.events)(Event::notice(refusal.to_string()));
         }

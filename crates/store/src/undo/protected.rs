@@ -5,6 +5,8 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
+use blake3::Hash;
+
 use super::git_config;
 use super::index::Index;
 use super::node::{Change, Node};
@@ -23,6 +25,8 @@ const NAMES: &[&str] = &[
     // Shells.
     ".envrc",
     ".direnv",
+    "mise.toml",
+    ".mise.toml",
     ".bashrc",
     ".bash_profile",
     ".profile",
@@ -37,6 +41,7 @@ const NAMES: &[&str] = &[
     ".agents",
     ".alcove",
     ".claude",
+    ".clinerules",
     ".codex",
     ".cursor",
     ".cursorrules",
@@ -44,6 +49,8 @@ const NAMES: &[&str] = &[
     ".hermes",
     ".mcp.json",
     ".pi",
+    ".windsurf",
+    ".windsurfrules",
     "AGENTS.md",
     "AGENTS.override.md",
     "CLAUDE.md",
@@ -65,141 +72,203 @@ pub(super) fn may_be_protected(path: &OsStr) -> bool {
     })
 }
 
-/// Judges one call's changes.
-pub(super) struct Judge<'a> {
-    /// The folder after the call.
+/// Which of one call's changes must be put back. `index` is the folder after the call.
+pub(super) fn refusals(
+    root: &Path,
+    index: &Index,
+    objects: &Objects,
+    changes: &[Change],
+) -> Vec<bool> {
+    let judge = Judge::new(root, index, objects, changes);
+    let refused: Vec<_> = changes.iter().map(|change| judge.refuses(change)).collect();
+    // A file that may not arrive somewhere does not leave its old place either.
+    let arrivals = changes.iter().zip(&refused).filter(|(_, refused)| **refused);
+    let turned_away: HashSet<_> =
+        arrivals.filter_map(|(change, _)| identity(change.after.as_ref()?)).collect();
+    let was_moved = |change: &Change| {
+        let left = change
+            .before
+            .as_ref()
+            .filter(|_| change.after.is_none() && may_be_protected(&change.path));
+        left.and_then(identity).is_some_and(|identity| turned_away.contains(&identity))
+    };
+    changes.iter().zip(refused).map(|(change, refused)| refused || was_moved(change)).collect()
+}
+
+/// Where a protected path stands.
+struct Place<'p> {
+    /// The folder that it serves.
+    project: &'p Path,
+    /// The repository's own folder, if the path is part of one.
+    repository: Option<&'p Path>,
+    /// The path from the repository on, or else from the project.
+    role: &'p Path,
+}
+
+struct Judge<'a> {
     index: &'a Index,
     objects: &'a Objects,
     changes: HashMap<&'a OsStr, &'a Change>,
-    /// What the protected links pointed at before the call.
-    link_targets: Vec<PathBuf>,
-    /// The protected files before the call, by their path within their project.
-    known: HashSet<(PathBuf, blake3::Hash)>,
+    /// What protected links and `core.hooksPath` pointed at before the call.
+    targets: Vec<PathBuf>,
+    /// The projects that had a protected file of this role and content before the call.
+    known: HashMap<(&'a Path, Hash), Vec<&'a Path>>,
 }
 
 impl<'a> Judge<'a> {
-    pub(super) fn new(
-        root: &Path,
-        index: &'a Index,
-        objects: &'a Objects,
-        changes: &'a [Change],
-    ) -> Self {
-        let by_path: HashMap<_, _> =
-            changes.iter().map(|change| (change.path.as_os_str(), change)).collect();
-        let mut judge = Self {
-            index,
-            objects,
-            changes: by_path,
-            link_targets: Vec::new(),
-            known: HashSet::new(),
-        };
+    fn new(root: &Path, index: &'a Index, objects: &'a Objects, changes: &'a [Change]) -> Self {
+        let by_path = changes.iter().map(|change| (change.path.as_os_str(), change)).collect();
+        let mut judge =
+            Self { index, objects, changes: by_path, targets: Vec::new(), known: HashMap::new() };
+        // Most calls create nothing protected, and then only a few of the other files matter.
         let wants_known =
             changes.iter().any(|change| change.before.is_none() && may_be_protected(&change.path));
-        let relevant = |node: &Node| wants_known || matches!(node, Node::Link { .. });
-        let unchanged = index
-            .nodes()
-            .filter(|(path, node)| relevant(node) && !judge.changes.contains_key(path));
+        let is_config = |path: &OsStr| path.as_encoded_bytes().ends_with(b"config");
+        let matters = |&(path, node): &(&OsStr, &Node)| {
+            (wants_known || is_config(path) || matches!(node, Node::Link { .. }))
+                && may_be_protected(path)
+        };
+        let unchanged =
+            index.nodes().filter(matters).filter(|(path, _)| !judge.changes.contains_key(path));
         let changed = changes
             .iter()
             .filter_map(|change| Some((change.path.as_os_str(), change.before.as_ref()?)));
-        let earlier: Vec<_> =
-            unchanged.chain(changed).filter(|(path, _)| may_be_protected(path)).collect();
-        for (path, node) in earlier.into_iter().map(|(path, node)| (Path::new(path), node)) {
-            let Some(project) = judge.project_of(path) else { continue };
-            if let Node::Link { target } = node {
-                judge.link_targets.extend(target_within(root, path, target));
+        for (path, node) in Vec::from_iter(unchanged.chain(changed.filter(matters))) {
+            let path = Path::new(path);
+            let Some(place) = judge.place_of(path) else { continue };
+            if let Some(identity) = identity(node) {
+                judge.known.entry((place.role, identity)).or_default().push(place.project);
             }
-            judge
-                .known
-                .extend(path.strip_prefix(project).ok().map(Path::to_owned).zip(node.content()));
+            let target = match node {
+                _ if !judge.exists(place.project) => None,
+                Node::Link { target } => Some(path.with_file_name(target)),
+                _ if place.role == "config" => judge
+                    .text(Some(node))
+                    .and_then(|text| Some(place.project.join(git_config::hooks_path(&text)?))),
+                _ => None,
+            };
+            judge.targets.extend(
+                target
+                    .and_then(|target| within(root, &target))
+                    .filter(|target| !path.starts_with(target)),
+            );
         }
         judge
     }
 
-    pub(super) fn refuses(&self, change: &Change) -> bool {
+    fn refuses(&self, change: &Change) -> bool {
         let path = Path::new(&change.path);
-        if self.link_targets.iter().any(|target| path.starts_with(target)) {
+        if self.targets.iter().any(|target| path.starts_with(target)) {
             return true;
         }
-        if !may_be_protected(&change.path) {
+        let Some(place) = may_be_protected(&change.path).then(|| self.place_of(path)).flatten()
+        else {
             return false;
-        }
-        let in_git = path.iter().any(|name| is_one_of(name, &[".git"]));
-        let name = path.file_name().unwrap_or_default();
-        let folder_or_nothing = |node: &Option<Node>| node.as_ref().is_none_or(Node::is_folder);
-        let only_a_folder = folder_or_nothing(&change.before) && folder_or_nothing(&change.after);
-        // With a `HEAD`, git takes any folder for a repository, and obeys the `config` in it.
-        if name == "HEAD" && change.before.is_none() && !in_git && !only_a_folder {
-            return true;
-        }
-        let Some(project) = self.project_of(path) else { return false };
-        if only_a_folder && (in_git || self.is_new(project)) {
+        };
+        let only_a_folder = [&change.before, &change.after]
+            .iter()
+            .all(|node| node.as_ref().is_none_or(Node::is_folder));
+        if only_a_folder
+            && (place.repository.is_some() || path.ends_with(".git") || self.is_new(place.project))
+        {
             return false;
         }
         match (&change.before, &change.after) {
             // Deleting a whole project or repository is ordinary work, and can be undone.
-            (Some(_), None) => {
-                let repository = path.ancestors().find(|folder| folder.ends_with(".git"));
-                self.index.node(repository.unwrap_or(project).as_os_str()).is_some()
+            (Some(_), None) => self.exists(place.repository.unwrap_or(place.project)),
+            (None, Some(after)) if self.came_along(&place, after) => false,
+            // A `HEAD` matters only when it arrives beside files that nobody has judged.
+            (before, _) if place.role == "HEAD" => {
+                before.is_none() && !place.repository.is_some_and(|folder| self.is_new(folder))
             }
-            // So is moving or copying one.
-            (None, Some(after)) if self.is_new(project) && self.was_known(path, project, after) => {
-                false
-            }
-            _ => !(in_git && name == "config" && self.is_harmless_config(change)),
+            _ => !(place.role == "config" && self.is_harmless_config(change)),
         }
     }
 
-    /// The folder that a protected path serves. `None` if the path is not protected.
-    fn project_of<'p>(&self, path: &'p Path) -> Option<&'p Path> {
-        let protected = path.ancestors().filter_map(|part| {
+    /// Whether a file was moved or copied with its whole project, or its repository was renamed.
+    fn came_along(&self, place: &Place<'_>, node: &Node) -> bool {
+        identity(node).and_then(|identity| self.known.get(&(place.role, identity))).is_some_and(
+            |projects| {
+                self.is_new(place.project)
+                    || (place.repository.is_some_and(|folder| self.is_new(folder))
+                        && projects.contains(&place.project))
+            },
+        )
+    }
+
+    /// `None` if the path is not protected.
+    fn place_of<'p>(&self, path: &'p Path) -> Option<Place<'p>> {
+        let places = path.ancestors().filter_map(|part| {
             let (name, parent) = (part.file_name()?, part.parent()?);
             if is_one_of(name, NAMES) || (part == path && is_one_of(name, &[".git"])) {
-                return Some(parent);
+                return Some(Place {
+                    project: parent,
+                    repository: None,
+                    role: path.strip_prefix(parent).ok()?,
+                });
             }
-            if !is_one_of(name, GIT_NAMES)
-                || path.extension().is_some_and(|extension| extension == "sample")
-            {
+            if path.extension().is_some_and(|extension| extension == "sample") {
                 return None;
             }
+            let has = |name: &str| self.existed_or_exists(&parent.join(name));
             let is_git =
                 |folder: &&Path| folder.file_name().is_some_and(|name| is_one_of(name, &[".git"]));
-            match parent.ancestors().find(is_git) {
+            let repository = match parent.ancestors().find(is_git) {
                 // A branch may be called `config` or `hooks`.
                 Some(git)
-                    if part
-                        .strip_prefix(git)
-                        .is_ok_and(|rest| rest.starts_with("refs") || rest.starts_with("logs")) =>
+                    if ["refs", "logs"].iter().any(|inner| part.starts_with(git.join(inner))) =>
                 {
                     None
                 }
-                Some(git) => git.parent(),
-                None => self.index.node(parent.join("HEAD").as_os_str()).map(|_| parent),
-            }
+                Some(git) => is_one_of(name, GIT_NAMES).then_some(git),
+                // With a `HEAD`, git takes any folder for a repository, and obeys the `config` in it.
+                None if name == "HEAD" => GIT_NAMES.iter().copied().any(has).then_some(parent),
+                None => (is_one_of(name, GIT_NAMES) && has("HEAD")).then_some(parent),
+            }?;
+            Some(Place {
+                project: repository.parent().unwrap_or(repository),
+                repository: Some(repository),
+                role: path.strip_prefix(repository).ok()?,
+            })
         });
-        protected.last()
+        places.last()
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        self.index.node(path.as_os_str()).is_some()
+    }
+
+    fn existed_or_exists(&self, path: &Path) -> bool {
+        self.exists(path) || self.changes.contains_key(path.as_os_str())
     }
 
     fn is_new(&self, folder: &Path) -> bool {
         self.changes.get(folder.as_os_str()).is_some_and(|change| change.before.is_none())
     }
 
-    fn was_known(&self, path: &Path, project: &Path, node: &Node) -> bool {
-        let key = path.strip_prefix(project).ok().map(Path::to_owned).zip(node.content());
-        key.is_some_and(|key| self.known.contains(&key))
+    fn is_harmless_config(&self, change: &Change) -> bool {
+        let texts = self.text(change.before.as_ref()).zip(self.text(change.after.as_ref()));
+        texts.is_some_and(|(before, after)| git_config::is_harmless_change(&before, &after))
     }
 
-    fn is_harmless_config(&self, change: &Change) -> bool {
-        let text = |node: &Option<Node>| match node {
+    /// A missing file reads as empty.
+    fn text(&self, node: Option<&Node>) -> Option<String> {
+        match node {
             None => Some(String::new()),
             Some(Node::File { size: ..LARGEST_CONFIG, content, .. }) => {
                 std::fs::read_to_string(self.objects.path((*content)?)).ok()
             }
             Some(_) => None,
-        };
-        text(&change.before)
-            .zip(text(&change.after))
-            .is_some_and(|(before, after)| git_config::is_harmless_change(&before, &after))
+        }
+    }
+}
+
+fn identity(node: &Node) -> Option<Hash> {
+    match node {
+        Node::Link { target } => {
+            Some(blake3::derive_key("a link's target", target.as_encoded_bytes()).into())
+        }
+        _ => node.content(),
     }
 }
 
@@ -208,14 +277,14 @@ fn is_one_of(name: &OsStr, names: &[&str]) -> bool {
     names.iter().any(|candidate| name.eq_ignore_ascii_case(candidate))
 }
 
-/// Where a link leads, if that is to something inside `root`.
-fn target_within(root: &Path, link: &Path, target: &OsStr) -> Option<PathBuf> {
+/// `path` without its `..`, if it lies inside `root`.
+fn within(root: &Path, path: &Path) -> Option<PathBuf> {
     let mut resolved = PathBuf::new();
-    for component in root.join(link.parent()?).join(target).components() {
+    for component in root.join(path).components() {
         match component {
             Component::ParentDir => drop(resolved.pop()),
             other => resolved.push(other),
         }
     }
-    resolved.strip_prefix(root).ok().filter(|inside| !link.starts_with(inside)).map(Path::to_owned)
+    resolved.strip_prefix(root).ok().map(Path::to_owned)
 }

@@ -16,7 +16,7 @@ use super::objects::Objects;
 use super::tree::{Tree, split};
 
 /// A file is built under this name and then moved, so that it is never seen half written.
-const PARTIAL: &str = ".alcove-restoring";
+const PARTIAL: &str = ".alcove-restoring-5f1c9a7e";
 
 /// Turns each path from `after` into `before`. `changes` are sorted by path. Returns, for each,
 /// whether it worked.

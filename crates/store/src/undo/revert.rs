@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use alcove_protocol::{Context, FileChange, Result};
+use alcove_protocol::{Context, FileChange, Problem, Result};
 
 use super::folder::Folder;
 use super::node::{self, Change, Node};
@@ -46,6 +46,10 @@ impl Undo {
         else {
             return Ok(None);
         };
+        if let Some(gone) = folders.iter().find(|folder| !folder.root().is_dir()) {
+            let problem = Problem::new(format!("{} is not there any more", gone.root().display()));
+            return Err(problem.hint("If you moved or renamed it, put it back for the undo. If it is gone, make an empty folder there."));
+        }
         let _lock = self.lock(&mut folders)?;
         let mut report = UndoReport::default();
         for folder in &mut folders {

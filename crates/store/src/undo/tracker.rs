@@ -55,9 +55,18 @@ impl Tracker {
         }
     }
 
-    pub fn start_turn(&mut self) {
-        self.pending =
-            Pending { turn: TurnName::new(&self.workspace, &self.conversation), step: 0 };
+    /// Returns the name by which the turn can be taken up again.
+    pub fn start_turn(&mut self) -> String {
+        self.pending.turn = TurnName::new(&self.workspace, &self.conversation);
+        self.pending.turn.0.clone()
+    }
+
+    /// Adds what follows to a turn that was cut short, so that one undo takes back both parts.
+    pub fn continue_turn(&mut self, name: &str) -> Result<()> {
+        self.pending.turn = TurnName(name.to_owned());
+        self.folders = self.undo.folders()?;
+        self.folders.retain(|folder| folder.is_used_by(&self.conversation));
+        Ok(())
     }
 
     /// Makes sure that there is a copy of everything in `roots`.
@@ -79,7 +88,7 @@ impl Tracker {
                 return Ok(Begun::TooLarge { folder: folder.root().to_owned(), reason });
             }
         }
-        self.pending.step += 1;
+        self.pending.step = fastrand::u32(1..);
         let witnesses = folders
             .iter_mut()
             .map(|folder| folder.begin_call(&self.pending))

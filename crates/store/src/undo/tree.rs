@@ -139,6 +139,11 @@ impl Tree {
         if file.metadata()?.is_file() { Ok(file) } else { Err(io::ErrorKind::NotFound.into()) }
     }
 
+    pub(super) fn changed_at(&self, path: &OsStr) -> Option<Time> {
+        let status = statat(&self.root, Path::new(".").join(path), AtFlags::SYMLINK_NOFOLLOW);
+        status.ok().map(|status| Stamp::of(&status).changed)
+    }
+
     pub(super) fn read_link(&self, path: &OsStr) -> io::Result<OsString> {
         let (parent, name) = split(path);
         let target = readlinkat(self.open_beneath(parent, OFlags::DIRECTORY)?, name, Vec::new())?;

@@ -38,7 +38,7 @@ impl TurnName {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Turn {
     /// The last call taken in, so that recovery never takes one twice.
-    pub last_step: u64,
+    pub last_step: u32,
     pub undone: bool,
     pub effects: BTreeMap<OsString, Effect>,
     /// The contents that are linked under `kept/`.

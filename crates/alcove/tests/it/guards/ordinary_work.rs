@@ -11,6 +11,7 @@ fn everyday_commands_work() {
             tar cf "$SCRATCH/t.tar" a run soft; mkdir out; tar xf "$SCRATCH/t.tar" -C out; date -r out/a/f +%F
             timeout 0.1 sleep 30 || echo "timeout $?"
             sleep 30 & kill $!; wait $! || echo "killed $?"
+            if chmod 644 . 2>/dev/null; then echo locked out; fi
             nice -n 1 cat <(echo piped) > /dev/stdout; mktemp > /dev/null"#;
         let ended = scene.shell(line).env("ALCOVE_LANDLOCK_ABI", abi).succeeds();
         assert_eq!(ended.stdout, "ran\n2001-02-03\ntimeout 124\nkilled 143\npiped\n");
