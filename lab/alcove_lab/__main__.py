@@ -1,6 +1,6 @@
 import argparse
 
-from . import speed, trial
+from . import context, faults, speed, trial
 from .harnesses import install_peers, isolate
 
 
@@ -9,6 +9,8 @@ def main() -> None:
     commands = parser.add_subparsers(dest="command", required=True)
     timing = commands.add_parser("speed", help="time Alcove beside Pi and Hermes on one scripted server")
     timing.add_argument("--repeats", type=int, default=5)
+    commands.add_parser("faults", help="put a small model's and a server's usual faults to all three")
+    commands.add_parser("context", help="measure what all three do with long output and long runs")
     tasks = commands.add_parser("trial", help="give a real model twenty simple file tasks")
     tasks.add_argument("flags", nargs=argparse.REMAINDER, help="after --: flags for `alcove run`")
     arguments = parser.parse_args()
@@ -18,7 +20,10 @@ def main() -> None:
         return
     install_peers()
     isolate()
-    speed.main(arguments.repeats)
+    if arguments.command == "speed":
+        speed.main(arguments.repeats)
+    else:
+        {"faults": faults.main, "context": context.main}[arguments.command]()
 
 
 main()

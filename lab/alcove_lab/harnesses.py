@@ -19,7 +19,7 @@ from pathlib import Path
 from tokenizers import Tokenizer
 
 from . import ALCOVE, TARGET
-from .scripted import MODEL, Server
+from .scripted import MODEL, Call, Json, Server
 
 PI = "@earendil-works/pi-coding-agent@1.11.0"
 HERMES = "hermes-agent==0.19.0"
@@ -28,7 +28,6 @@ TOKENIZER = "https://huggingface.co/openai/privacy-filter/resolve/main/tokenizer
 
 PEERS = TARGET / "peers"
 PROGRAMS = PEERS / "env" / "bin"
-TASK = "Do the task."
 
 
 def install_peers() -> None:
@@ -66,10 +65,15 @@ def _tokenizer() -> Tokenizer:
     return Tokenizer.from_file(str(PEERS / "tokenizer.json"))
 
 
+@functools.lru_cache(maxsize=4096)
+def _count(text: str) -> int:
+    return len(_tokenizer().encode(text).ids)
+
+
 def count_tokens(value: object) -> int:
     """Anything but text is counted as compact JSON."""
     text = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), ensure_ascii=False)
-    return len(_tokenizer().encode(text).ids)
+    return _count(text)
 
 
 @dataclass(frozen=True)
@@ -85,19 +89,33 @@ class Run:
 @dataclass(frozen=True)
 class Harness:
     name: str
-    # Its name for the tool that runs a command.
-    shell: str
-    # Writes its settings into a home, and returns its command line.
+    # Its names for the tools that run a command, read, write and edit.
+    tools: tuple[str, str, str, str]
+    edit_arguments: Callable[[str, str], Json]
+    # Writes its settings into a home, and returns its command line up to the task.
     configure: Callable[[Path, Server], list[str | Path]]
 
-    def command(self, line: str) -> tuple[str, str]:
+    @property
+    def shell(self) -> str:
+        return self.tools[0]
+
+    def command(self, line: str) -> Call:
         return self.shell, json.dumps({"command": line})
 
-    def run(self, server: Server, home: Path, folder: Path, patience: float = 600) -> Run:
+    def read(self, path: str) -> Call:
+        return self.tools[1], json.dumps({"path": path})
+
+    def write(self, path: str, content: str) -> Call:
+        return self.tools[2], json.dumps({"path": path, "content": content})
+
+    def edit(self, path: str, old: str, new: str) -> Call:
+        return self.tools[3], json.dumps({"path": path} | self.edit_arguments(old, new))
+
+    def run(self, server: Server, home: Path, folder: Path, task: str = "Do the task.", patience: float = 600) -> Run:
         home.mkdir(exist_ok=True)
         usage = home / "usage"
         # GNU time, because a child of this process would inherit its peak memory.
-        command = [PROGRAMS / "time", "-q", "-f", "%M", "-o", usage, *self.configure(home, server)]
+        command = [PROGRAMS / "time", "-q", "-f", "%M", "-o", usage, *self.configure(home, server), task]
         environment = {"HOME": str(home), "PATH": f"{PROGRAMS}:/usr/bin:/bin", "LANG": "C.UTF-8"}
         before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
         with subprocess.Popen(
@@ -126,14 +144,14 @@ def _write(path: Path, settings: object) -> None:
 
 
 def _alcove(_: Path, server: Server) -> list[str | Path]:
-    return [ALCOVE, "run", "--server", server.url, TASK]
+    return [ALCOVE, "run", "--server", server.url]
 
 
 def _pi(home: Path, server: Server) -> list[str | Path]:
     models = [{"id": MODEL, "contextWindow": server.window}]
     provider = {"baseUrl": server.url, "api": "openai-completions", "apiKey": "x", "models": models}
     _write(home / ".pi/agent/models.json", {"providers": {"local": provider}})
-    return [PEERS / "pi/node_modules/.bin/pi", "--model", f"local/{MODEL}", "-p", TASK]
+    return [PEERS / "pi/node_modules/.bin/pi", "--model", f"local/{MODEL}", "-p"]
 
 
 def _hermes(home: Path, server: Server) -> list[str | Path]:
@@ -145,11 +163,18 @@ def _hermes(home: Path, server: Server) -> list[str | Path]:
         "context_length": server.window,
     }
     _write(home / ".hermes/config.yaml", {"model": model, "security": {"allow_lazy_installs": False}})
-    return [PEERS / "hermes/bin/hermes", "-z", TASK]
+    return [PEERS / "hermes/bin/hermes", "-z"]
 
 
 HARNESSES = [
-    Harness("Alcove", "bash", _alcove),
-    Harness("Pi", "bash", _pi),
-    Harness("Hermes", "terminal", _hermes),
+    Harness("Alcove", ("bash", "read", "write", "edit"), lambda old, new: {"old": old, "new": new}, _alcove),
+    Harness(
+        "Pi", ("bash", "read", "write", "edit"), lambda old, new: {"edits": [{"oldText": old, "newText": new}]}, _pi
+    ),
+    Harness(
+        "Hermes",
+        ("terminal", "read_file", "write_file", "patch"),
+        lambda old, new: {"mode": "replace", "old_string": old, "new_string": new},
+        _hermes,
+    ),
 ]

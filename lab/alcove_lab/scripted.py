@@ -10,6 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 type Json = dict[str, Any]
+# A tool's name, and its arguments as written.
+type Call = tuple[str, str]
 
 MODEL = "scripted"
 
@@ -18,9 +20,12 @@ MODEL = "scripted"
 class Reply:
     text: str = ""
     reasoning: str = ""
-    # Each is a tool's name and its arguments as written.
-    calls: list[tuple[str, str]] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
     finish: str | None = None
+    # A status and a body to send instead.
+    error: tuple[int, Json] | None = None
+    # Rewrites the stream's events, to give it a server's quirks.
+    quirk: Callable[[list[Json]], list[Json]] | None = None
 
     def message(self) -> Json:
         message: Json = {"role": "assistant", "content": self.text or None}
@@ -34,7 +39,7 @@ class Reply:
 
 @dataclass
 class Server:
-    """`decide` is given each request that offers tools, and how many came before it."""
+    """`decide` is given each request that allows a call, and how many came before it."""
 
     decide: Callable[[Json, int], Reply]
     window: int = 131_072
@@ -43,16 +48,30 @@ class Server:
     # Seconds from each reply to the next request: the harness's own share of a step.
     gaps: list[float] = field(default_factory=list)
     replied_at: float | None = None
+    # Counts a request's tokens. One that is over the window is refused, as llama-server would.
+    count: Callable[[Json], int] = lambda request: len(json.dumps(request)) // 4
+    real_window: int | None = None
+    overflows: int = 0
+    # Of every request that was answered, summaries included.
+    tokens: list[int] = field(default_factory=list)
 
     def answer(self, request: Json, arrived_at: float) -> tuple[int, str, str]:
-        if request.get("tools"):
+        tokens, window = self.count(request), self.real_window or self.window
+        if tokens > window:
+            self.overflows += 1
+            message = f"request ({tokens} tokens) exceeds the available context size ({window} tokens)"
+            error = {"code": 400, "type": "exceed_context_size_error", "message": message, "n_ctx": window}
+            return 400, "application/json", json.dumps({"error": error | {"n_prompt_tokens": tokens}})
+        self.tokens.append(tokens)
+        if request.get("tools") and request.get("tool_choice") != "none":
             if self.replied_at is not None:
                 self.gaps.append(arrived_at - self.replied_at)
             self.requests.append(request)
             reply = self.decide(request, len(self.requests) - 1)
         else:
             reply = Reply("A summary.")
-        tokens = len(json.dumps(request)) // 4
+        if reply.error:
+            return reply.error[0], "application/json", json.dumps({"error": reply.error[1]})
         usage = {"prompt_tokens": tokens, "completion_tokens": 10, "total_tokens": tokens + 10}
         finish = reply.finish or ("tool_calls" if reply.calls else "stop")
         base = {"id": "reply", "created": 1, "model": MODEL}
@@ -64,7 +83,7 @@ class Server:
             {"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]},
             {"choices": [], "usage": usage},
         ]
-        events = [*(json.dumps(base | chunk) for chunk in chunks), "[DONE]"]
+        events = [*(json.dumps(base | chunk) for chunk in (reply.quirk or list)(chunks)), "[DONE]"]
         return 200, "text/event-stream", "".join(f"data: {event}\n\n" for event in events)
 
 

@@ -1,14 +1,18 @@
 //! The loop and its tools. It reaches the model through a trait, so it has no path to the network.
 
-mod agent;
+mod context;
 mod files;
-mod history;
+mod hooks;
 mod prompt;
+mod recovery;
 mod sizing;
 mod tokens;
 mod tools;
+mod turn;
+mod verify;
 mod workbench;
 
-pub use agent::{Agent, Limits};
 pub use files::run_helper;
+pub use hooks::Limits;
+pub use turn::{Agent, Inbox, Parts};
 pub use workbench::{Command, Ran, Workbench};

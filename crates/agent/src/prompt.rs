@@ -2,12 +2,20 @@
 
 use std::path::Path;
 
-use alcove_protocol::{Message, ModelInfo, Reply, Said, ToolCall, ToolResult, ToolSpec};
+use alcove_protocol::{
+    Event, Message, ModelInfo, Reply, Result, Said, ToolCall, ToolResult, ToolSpec,
+};
 use alcove_sandbox::Grants;
+use alcove_skills::Library;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::tokens;
+use crate::context::markers;
+use crate::files::{Operation, ReadArguments};
+use crate::tools::skill;
+use crate::{Workbench, tokens};
+
+const STANDING_INSTRUCTIONS: &str = "AGENTS.md";
 
 /// Enough to save the model its first `ls` in most folders.
 const LISTING_TOKENS: usize = 150;
@@ -37,23 +45,77 @@ struct Example {
     answer: String,
 }
 
+pub(crate) fn tools() -> Vec<ToolSpec> {
+    toml::from_str::<Tools>(include_str!("../prompts/tools.toml"))
+        .expect("every run parses this file")
+        .tool
+}
+
 impl Prompt {
-    pub(crate) fn for_model(model: &ModelInfo) -> Self {
-        let tools = toml::from_str::<Tools>(include_str!("../prompts/tools.toml"))
-            .expect("every run parses this file")
-            .tool;
+    /// What is the same in every folder comes first, so that a server's cache of it serves them all.
+    pub(crate) fn new(
+        model: &ModelInfo,
+        skills: &Library,
+        standing_instructions: Option<String>,
+    ) -> Self {
+        let (mut tools, mut examples) = (tools(), Vec::new());
+        let mut parts = Vec::new();
         if model.native_tools {
-            return Self {
-                system: include_str!("../prompts/system.md").trim_end().to_owned(),
-                tools,
-                examples: Vec::new(),
-            };
+            parts.extend([
+                include_str!("../prompts/system.md").trim_end().to_owned(),
+                skill::listing(skills),
+            ]);
+        } else {
+            parts.push(include_str!("../prompts/brief.md").trim_end().to_owned());
+            tools.retain(|tool| !["skill", "verify"].contains(&tool.name.as_str()));
+            let file = toml::from_str::<Examples>(include_str!("../prompts/examples.toml"))
+                .expect("the tests parse this file");
+            examples.extend(file.example.into_iter().flat_map(Example::into_messages));
         }
-        let examples = toml::from_str::<Examples>(include_str!("../prompts/examples.toml"))
-            .expect("the tests parse this file");
-        let examples = examples.example.into_iter().flat_map(Example::into_messages).collect();
-        Self { system: include_str!("../prompts/brief.md").trim_end().to_owned(), tools, examples }
+        parts.extend(standing_instructions.map(|text| {
+            format!(
+                "The user's standing instructions, from {STANDING_INSTRUCTIONS}:\n{}",
+                text.trim()
+            )
+        }));
+        Self { system: markers::neutralise(&parts.join("\n\n")).into_owned(), tools, examples }
     }
+
+    /// Estimated, without the examples. The JSON's punctuation stands in for the template's own words.
+    pub(crate) fn cost(&self) -> usize {
+        tokens::estimate(&self.system)
+            + self
+                .tools
+                .iter()
+                .map(|tool| tokens::estimate(&tool.definition().to_string()))
+                .sum::<usize>()
+    }
+}
+
+/// Read inside the sandbox, since the file may be a link to anything.
+pub(crate) fn standing_instructions(
+    workbench: &mut Workbench,
+    budget: usize,
+) -> Result<Option<String>> {
+    if !workbench.policy().grants.workspace().join(STANDING_INSTRUCTIONS).is_file() {
+        return Ok(None);
+    }
+    let answer = crate::tools::file(
+        workbench,
+        Operation::Read(ReadArguments::whole(STANDING_INSTRUCTIONS)),
+        budget,
+        Vec::new(),
+    )?;
+    let trouble = match &answer.sighting {
+        None => Some("could not be read as text from inside the sandbox, and is left out"),
+        Some(sighting) => sighting.lines.map(
+            |_| "is long for this window, so the model is given its start and told how to read on",
+        ),
+    };
+    trouble.into_iter().for_each(|trouble| {
+        (workbench.events)(Event::notice(format!("{STANDING_INSTRUCTIONS} {trouble}.")))
+    });
+    Ok((!answer.failed).then_some(answer.text))
 }
 
 impl Example {
@@ -78,9 +140,9 @@ impl Example {
 }
 
 /// What differs from run to run goes with the person's message, so that the prompt's top stays cached.
-pub(crate) fn situation(grants: &Grants, is_first_turn: bool) -> String {
+pub(crate) fn situation(grants: &Grants, with_listing: bool) -> String {
     let mut note = format!("Today is {}.", jiff::ZonedDateTime::now().strftime("%A %Y-%m-%d"));
-    if is_first_turn {
+    if with_listing {
         note += &listing(grants.workspace());
     }
     let writable = grants.writable().iter().filter(|folder| *folder != grants.workspace());

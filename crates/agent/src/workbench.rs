@@ -29,6 +29,10 @@ pub struct Command<'a> {
 
 pub struct Ran {
     pub exit: Exit,
+    /// Whether it changed any of the person's files.
+    pub changed: bool,
+    /// Whether protected files had to be put back.
+    pub was_refused: bool,
     /// What the model must know of what Alcove did around the command.
     pub notes: Vec<String>,
 }
@@ -43,18 +47,42 @@ impl Workbench {
         let mut notes = Vec::new();
         let step = self.begin(&mut notes)?;
         let exit = self.launch(command, step.witnesses());
-        for refusal in self.tracker.end(step)? {
+        let ended = self.tracker.end(step)?;
+        let was_refused = !ended.refusals.is_empty();
+        for refusal in ended.refusals {
             notes.push(format!(
                 "Your changes to {} were undone: other programs run or obey such files, so only the user may change them. Tell the user what you wanted there.",
                 refusal.listed()
             ));
         }
-        Ok(Ran { exit: exit?, notes })
+        Ok(Ran { exit: exit?, changed: ended.changed, was_refused, notes })
     }
 
     /// Runs a program of Alcove's own that changes nothing, and so needs no snapshot.
     pub(crate) fn look(&self, command: Command<'_>) -> Result<Ran> {
-        Ok(Ran { exit: self.launch(command, &[])?, notes: Vec::new() })
+        Ok(Ran {
+            exit: self.launch(command, &[])?,
+            changed: false,
+            was_refused: false,
+            notes: Vec::new(),
+        })
+    }
+
+    /// A new file that tools can read, and the name by which they know it.
+    pub(crate) fn new_result(&self) -> (PathBuf, String) {
+        // Letters alone, since each digit would cost a token.
+        let name = std::iter::repeat_with(|| {
+            String::from_iter(std::iter::repeat_with(fastrand::lowercase).take(5))
+        });
+        let mut paths =
+            name.map(|name| (self.policy().results.join(&name), format!("$RESULTS/{name}")));
+        paths.find(|(path, _)| !path.exists()).unwrap_or_default()
+    }
+
+    /// Keeps text that leaves the context where the model can still find it.
+    pub(crate) fn save_result(&self, text: &str) -> Option<String> {
+        let (path, name) = self.new_result();
+        fs::write(path, text).ok().map(|()| name)
     }
 
     fn launch(&self, command: Command<'_>, witnesses: &[PathBuf]) -> Result<Exit> {

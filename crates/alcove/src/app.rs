@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use alcove_gate::{Approval, Gate, Ledger, Offer};
-use alcove_protocol::{Cancel, Context, EventSink, Problem, Result};
+use alcove_protocol::{Cancel, Context, Event, EventSink, Problem, Result};
 use alcove_runtime::Runtime;
 use alcove_sandbox::{Grants, Policy};
+use alcove_skills::{Library, Origin};
 use alcove_store::{Conversations, Undo};
 use rustix::fs::Mode;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -121,9 +122,37 @@ impl App {
         Grants::new(workspace, &flags.read, &flags.write, flags.network, &self.home)
     }
 
+    pub fn skills_folder(&self) -> PathBuf {
+        self.home.join("skills")
+    }
+
+    pub fn skills(&self, workspace: &Path) -> Library {
+        let trusted = self.settings.trusted_folders.contains(workspace);
+        let library = Library::load(&self.skills_folder(), trusted.then_some(workspace));
+        library.problems.iter().for_each(|problem| {
+            (self.events)(Event::notice(format!("A skill was passed over: {problem}.")))
+        });
+        if !trusted && Library::is_offered_by(workspace) {
+            (self.events)(Event::notice(
+                "This folder has skills of its own. To use them, run `alcove skills trust` in it.",
+            ));
+        }
+        library
+    }
+
     /// `folder` is the conversation's own.
-    pub fn policy(&self, grants: Grants, folder: &Path) -> Policy {
+    pub fn policy(&self, grants: Grants, folder: &Path, skills: &Library) -> Policy {
+        // A skill may be a link to a folder elsewhere, which must be one that could be granted.
+        let own = self.skills_folder();
+        let linked = skills
+            .skills()
+            .filter(|skill| skill.origin == Origin::User)
+            .filter_map(|skill| skill.folder.clone());
+        let linked = linked.filter(|folder| {
+            !folder.starts_with(&own) && self.grants(folder, &GrantFlags::default()).is_ok()
+        });
         Policy {
+            skills: linked.chain((!own.is_symlink()).then(|| own.clone())).collect(),
             aftermath: crate::aftermath::arguments(&self.home, grants.writable()),
             grants,
             scratch: folder.join("scratch"),

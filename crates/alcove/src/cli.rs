@@ -1,12 +1,14 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use alcove_protocol::{Context, Effort, Result};
 use alcove_store::ModelChoice;
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
-    doctor, forget, history, ledger, models, resume, run, sandbox, setup, trust, undo,
+    doctor, export, forget, history, ledger, models, resume, run, sandbox, setup, skills, trust,
+    undo,
 };
 
 /// A local-first agent for private knowledge work.
@@ -31,12 +33,16 @@ pub enum Command {
     History(history::History),
     /// Take back the last turn's changes to files
     Undo(undo::Undo),
+    /// Print a conversation as Markdown, or as an ATIF trajectory
+    Export(export::Export),
     /// Remove a conversation and every copy made for it
     Forget(forget::Forget),
     /// Install a model ahead of time, or save a default
     Setup(setup::Setup),
     /// List, stop or remove models
     Models(models::Models),
+    /// List or show skills, or trust a folder's own
+    Skills(skills::Skills),
     /// Check the sandbox, the hardware and the model
     Doctor(doctor::Doctor),
     /// Run a command exactly as a tool would run
@@ -55,6 +61,8 @@ impl Command {
             Self::Resume(command) => Ok(command.run()),
             Self::History(command) => succeeded(command.run()),
             Self::Undo(command) => succeeded(command.run()),
+            Self::Export(command) => succeeded(command.run()),
+            Self::Skills(command) => succeeded(command.run()),
             Self::Forget(command) => succeeded(command.run()),
             Self::Setup(command) => succeeded(command.run()),
             Self::Models(command) => succeeded(command.run()),
@@ -122,12 +130,29 @@ pub struct TurnFlags {
     #[arg(long)]
     pub json: bool,
     /// Stop after this many requests to the model
-    #[arg(long, value_name = "N", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = alcove_agent::Limits::default().steps, value_parser = clap::value_parser!(u32).range(1..))]
     pub max_steps: u32,
+    /// Stop after this many tokens, prompts and replies together
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub max_tokens: Option<u64>,
+    /// Stop after this long: seconds, or such as 20m or 1h30m
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    pub max_time: Option<Duration>,
     #[command(flatten)]
     pub model: ModelFlags,
     #[command(flatten)]
     pub grants: GrantFlags,
+}
+
+fn parse_duration(text: &str) -> Result<Duration, &'static str> {
+    let with_unit = if text.parse::<f64>().is_ok() { format!("{text}s") } else { text.to_owned() };
+    let duration = with_unit
+        .parse::<jiff::SignedDuration>()
+        .ok()
+        .and_then(|duration| Duration::try_from(duration).ok());
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or("give seconds, or a time such as 20m or 1h30m")
 }
 
 impl CommonFlags {

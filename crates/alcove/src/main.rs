@@ -6,6 +6,7 @@ mod broker;
 mod cli;
 mod commands;
 mod connect;
+mod export;
 mod session;
 mod settings;
 mod terminal;

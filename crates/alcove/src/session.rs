@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::process::ExitCode;
 
-use alcove_agent::{Agent, Limits, Workbench};
+use alcove_agent::{Agent, Limits, Parts, Workbench};
 use alcove_protocol::{Event, Outcome, Result};
 use alcove_sandbox::{Grants, Sandbox};
+use alcove_skills::Library;
 use alcove_store::{Conversation, Entry, ModelChoice, Tracker};
 
 use crate::app::App;
@@ -36,7 +37,12 @@ pub fn attend(flags: &TurnFlags, turn: impl FnOnce(&App) -> Result<Outcome>) -> 
     })
 }
 
-pub fn workbench(app: &App, grants: Grants, conversation: &Conversation) -> Result<Workbench> {
+pub fn workbench(
+    app: &App,
+    grants: Grants,
+    conversation: &Conversation,
+    skills: &Library,
+) -> Result<Workbench> {
     if grants.network() {
         app.gate().open_network_to_tools(conversation.id())?;
         (app.events)(Event::notice(
@@ -45,7 +51,7 @@ pub fn workbench(app: &App, grants: Grants, conversation: &Conversation) -> Resu
     }
     let undo = app.undo();
     undo.recover(grants.writable())?;
-    let policy = app.policy(grants, conversation.folder());
+    let policy = app.policy(grants, conversation.folder(), skills);
     Ok(Workbench {
         broker: Box::new(Desk::new(&policy)),
         sandbox: Sandbox::start(policy)?,
@@ -64,18 +70,32 @@ pub fn agent(
     mut conversation: Conversation,
     earlier: &ModelChoice,
 ) -> Result<Agent> {
-    let workbench = workbench(app, grants, &conversation)?;
+    let skills = app.skills(conversation.workspace());
+    let workbench = workbench(app, grants, &conversation, &skills)?;
     let (model, choice) = connect::model(
         app,
         flags.model.over(earlier)?,
         &workbench.policy().grants,
         conversation.id(),
     )?;
+    let limits = Limits {
+        steps: flags.max_steps,
+        tokens: flags.max_tokens,
+        time: flags.max_time,
+        effort: choice.effort.unwrap_or_default(),
+    };
     conversation.append(Entry::Model(choice))?;
     if let Some(flags) = flags.grants.as_typed() {
         conversation.append(Entry::Widened { flags })?;
     }
-    Ok(Agent::new(model, workbench, conversation, Limits { steps: flags.max_steps }))
+    Agent::new(Parts {
+        model,
+        workbench,
+        conversation,
+        skills,
+        limits,
+        inbox: terminal::inbox(flags.json),
+    })
 }
 
 /// Removes a conversation with all that was kept for it. Returns the other conversations that have

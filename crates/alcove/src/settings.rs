@@ -18,6 +18,9 @@ pub struct Settings {
     version: u32,
     #[serde(skip_serializing_if = "is_default")]
     pub trusted: BTreeSet<String>,
+    /// The workspaces whose own skills are loaded.
+    #[serde(skip_serializing_if = "is_default")]
+    pub trusted_folders: BTreeSet<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     keep_warm_seconds: Option<u64>,
     #[serde(skip_serializing_if = "is_default")]

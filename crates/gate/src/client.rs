@@ -3,8 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use alcove_protocol::{Cancel, Context, Result};
+use alcove_protocol::{Cancel, Context, Problem, Result};
 use tokio::runtime::Runtime;
+
+const PULSE_EVERY: Duration = Duration::from_secs(5);
+const PULSE_PATIENCE: Duration = Duration::from_secs(40);
+const MISSED_PULSES: u32 = 3;
 
 #[allow(clippy::disallowed_methods, reason = "this is the gate")]
 pub(crate) fn builder() -> reqwest::ClientBuilder {
@@ -21,6 +25,14 @@ pub(crate) fn builder() -> reqwest::ClientBuilder {
 pub(crate) struct Executor {
     runtime: Arc<Background>,
     cancel: Cancel,
+    pulse: Option<Pulse>,
+}
+
+/// A request that a living server answers at once.
+#[derive(Clone)]
+pub(crate) struct Pulse {
+    pub client: reqwest::Client,
+    pub url: url::Url,
 }
 
 /// A runtime that does not wait for its work when dropped, so that Ctrl-C is prompt.
@@ -41,19 +53,41 @@ impl Executor {
         Ok(Self {
             runtime: Arc::new(Background(Some(runtime.context("Cannot start the HTTP client")?))),
             cancel,
+            pulse: None,
         })
+    }
+
+    /// Has any long wait ask whether the server still lives, and end if it does not.
+    pub(crate) fn watching(&self, pulse: Option<Pulse>) -> Self {
+        Self { pulse, ..self.clone() }
     }
 
     pub(crate) fn run<T>(&self, work: impl Future<Output = T>) -> Result<T> {
         let runtime = self.runtime.0.as_ref().expect("it is taken only when dropped");
-        runtime.block_on(async {
-            let mut work = std::pin::pin!(work);
+        let cancelled = async {
             loop {
                 self.cancel.check()?;
-                if let Ok(result) = tokio::time::timeout(Cancel::POLL, &mut work).await {
-                    return Ok(result);
-                }
+                tokio::time::sleep(Cancel::POLL).await;
+            }
+        };
+        runtime.block_on(async {
+            tokio::select! {
+                biased;
+                stopped = cancelled => stopped,
+                result = work => Ok(result),
+                () = self.server_died() => Err(Problem::new("The server has stopped answering").hint("Check on it, and restart it if need be.")),
             }
         })
+    }
+
+    async fn server_died(&self) {
+        let Some(Pulse { client, url }) = &self.pulse else { return std::future::pending().await };
+        let mut missed = 0;
+        while missed < MISSED_PULSES {
+            tokio::time::sleep(PULSE_EVERY).await;
+            // Any status will do, so no key is needed.
+            let answered = client.get(url.clone()).timeout(PULSE_PATIENCE).send().await.is_ok();
+            missed = if answered { 0 } else { missed + 1 };
+        }
     }
 }

@@ -6,7 +6,7 @@ use alcove_protocol::{Context, ModelError, Problem, Result};
 use reqwest::{ClientBuilder, Method, header, redirect};
 use url::Url;
 
-use crate::client::{self, Executor};
+use crate::client::{self, Executor, Pulse};
 use crate::ledger::Body;
 use crate::{Approval, Gate, Record, Response, Secret, address};
 
@@ -102,6 +102,16 @@ impl Link {
         self.gate.check_trusted(&host)?;
         self.remote = Some(host);
         Ok(())
+    }
+
+    /// Names a path that the server answers however busy it is. A server on another machine is
+    /// left to TCP's keep-alive, so that nothing is sent there unlogged.
+    pub fn check_pulse_at(&mut self, path: &str) {
+        let mut url = self.url.clone();
+        url.set_path(path);
+        self.executor = self
+            .executor
+            .watching(self.remote.is_none().then(|| Pulse { client: self.client.clone(), url }));
     }
 
     /// Asks the server about itself. `body` must hold nothing of the person's.

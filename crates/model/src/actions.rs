@@ -4,8 +4,6 @@
 use alcove_protocol::{Completion, Finish, Message, Reply, Said, Sampling, ToolCall, ToolSpec};
 use serde_json::{Map, Value, json};
 
-use crate::stream::new_call_id;
-
 /// The likeliest token each time: at a server's usual temperature, small models garble file names.
 pub(crate) const SAMPLING: Sampling =
     Sampling { temperature: 0.0, top_p: 1.0, top_k: 1, min_p: 0.0, presence_penalty: 0.0 };
@@ -78,11 +76,7 @@ pub(crate) fn interpret(completion: &mut Completion) {
     completion.finish = Finish::Complete;
     if let Some(Value::String(name)) = action.shift_remove(TOOL) {
         reply.text.clear();
-        reply.calls.push(ToolCall {
-            id: new_call_id(),
-            name,
-            arguments: Value::Object(action).to_string(),
-        });
+        reply.calls.push(ToolCall::new(name, Value::Object(action).to_string()));
     } else if let Some(Value::String(answer)) = action.remove(ANSWER) {
         reply.text = answer;
     }

@@ -33,6 +33,8 @@ pub(crate) enum Dialect {
 pub(crate) struct Profile {
     pub dialect: Dialect,
     pub chat_path: String,
+    /// A path that the server answers however busy it is, if we know of one.
+    pub pulse: Option<String>,
     pub info: ModelInfo,
 }
 
@@ -259,7 +261,8 @@ impl Inquiry<'_> {
         native_tools: bool,
     ) -> Profile {
         let info = ModelInfo { name, window, vision, native_tools, remote: None };
-        Profile { dialect, chat_path: format!("{}/chat/completions", self.api), info }
+        let pulse = (dialect != Dialect::Unknown).then(|| format!("{}/models", self.api));
+        Profile { dialect, pulse, chat_path: format!("{}/chat/completions", self.api), info }
     }
 }
 

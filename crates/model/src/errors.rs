@@ -13,6 +13,8 @@ const OVERFLOW: &[&str] = &[
     "context window",
     "prompt is too long",
 ];
+/// The server could not read what the model wrote. Another try will be sampled differently.
+const UNPARSED_REPLY: &[&str] = &["failed to parse input", "error parsing tool call"];
 const OUT_OF_MEMORY: &[&str] = &["out of memory", "more system memory", "failed to allocate"];
 
 pub(crate) fn from_response(link: &Link, response: Response) -> ModelError {
@@ -53,7 +55,7 @@ pub(crate) fn from_stream(error: &Value) -> ModelError {
 
 pub(crate) fn redacted(link: &Link, mut error: ModelError) -> ModelError {
     let (ModelError::Transient(problem)
-    | ModelError::Overflow(problem)
+    | ModelError::Overflow { problem, .. }
     | ModelError::Fatal(problem)) = &mut error;
     problem.cause = link.redact(&problem.cause);
     error
@@ -63,16 +65,30 @@ fn classify(problem: Problem, error: &Value, transient: bool) -> ModelError {
     let text = error.to_string().to_lowercase();
     let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
     if mentions(OVERFLOW) {
-        ModelError::Overflow(problem)
+        ModelError::Overflow { problem, window: window_in(&text) }
     } else if mentions(OUT_OF_MEMORY) {
         problem.hint("The server ran out of memory. Use a smaller model, or a smaller window with --context.").into()
     } else if mentions(&["enable-auto-tool-choice"]) {
         problem.hint("Start vLLM with --enable-auto-tool-choice and the model's --tool-call-parser (for Qwen: qwen3_coder).").into()
-    } else if transient {
+    } else if transient || mentions(UNPARSED_REPLY) {
         ModelError::Transient(problem)
     } else {
         problem.hint("The server's own log may say more.").into()
     }
+}
+
+fn window_in(error: &str) -> Option<u32> {
+    ["\"n_ctx\":", "context length is ", "context length of ", "context length (", "context size ("]
+        .iter()
+        .find_map(|lead| {
+            error
+                .split_once(lead)?
+                .1
+                .split(|letter: char| !letter.is_ascii_digit())
+                .next()?
+                .parse()
+                .ok()
+        })
 }
 
 fn message(error: &Value) -> String {

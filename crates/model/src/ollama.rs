@@ -2,9 +2,10 @@
 //! does not fit.
 
 use std::io::BufRead;
+use std::ops::ControlFlow;
 
 use alcove_protocol::{
-    Completion, Delta, Effort, Finish, Message, ModelError, ToolSpec, Tuning, Usage,
+    Completion, Effort, Finish, Message, ModelError, OnDelta, ToolSpec, Tuning, Usage,
 };
 use serde_json::{Value, json};
 
@@ -23,7 +24,8 @@ pub(crate) fn body(prompt: &Prompt<'_>, profile: &Profile, tuning: &Tuning) -> S
             Some(level) => json!(level),
         };
     }
-    if !request.tools.is_empty() {
+    // Ollama has no way to offer tools and forbid them.
+    if request.may_call && !request.tools.is_empty() {
         body["tools"] = request.tools.iter().map(ToolSpec::definition).collect();
     }
     if let Some(schema) = &prompt.schema {
@@ -53,7 +55,7 @@ fn message(message: &Message) -> Value {
 
 pub(crate) fn read_reply(
     stream: &mut dyn BufRead,
-    on_delta: &mut dyn FnMut(Delta<'_>),
+    on_delta: OnDelta<'_>,
 ) -> Result<Completion, ModelError> {
     let mut assembly = Assembly::default();
     each_line(stream, |line| {
@@ -61,7 +63,9 @@ pub(crate) fn read_reply(
         if !event["error"].is_null() {
             return Err(errors::from_stream(&event));
         }
-        assembly.add(&event["message"], on_delta);
+        if assembly.add(&event["message"], on_delta).is_break() {
+            return Ok(ControlFlow::Break(()));
+        }
         if event["done"] == true {
             assembly.finish = Some(Finish::Complete);
             assembly.finish_because(&event["done_reason"])?;
@@ -72,7 +76,7 @@ pub(crate) fn read_reply(
                 output_tokens,
             });
         }
-        Ok(())
+        Ok(ControlFlow::Continue(()))
     })?;
     assembly.complete()
 }

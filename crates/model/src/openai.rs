@@ -1,9 +1,10 @@
 //! The chat-completions format, which every server but Ollama speaks.
 
 use std::io::BufRead;
+use std::ops::ControlFlow;
 
 use alcove_protocol::{
-    Completion, Delta, Effort, Message, ModelError, ToolCall, ToolSpec, Tuning, Usage,
+    Completion, Delta, Effort, Message, ModelError, OnDelta, ToolCall, ToolSpec, Tuning, Usage,
 };
 use serde_json::{Value, json};
 
@@ -46,6 +47,9 @@ pub(crate) fn body(prompt: &Prompt<'_>, profile: &Profile, tuning: &Tuning) -> S
     let system = json!({"role": "system", "content": request.system});
     body["messages"] =
         std::iter::once(system).chain(request.messages.iter().map(message)).collect();
+    if !request.may_call && !request.tools.is_empty() {
+        body["tool_choice"] = json!("none");
+    }
     let is_hosted = profile.dialect == Dialect::Unknown && profile.info.remote.is_some();
     body[if is_hosted { "max_completion_tokens" } else { "max_tokens" }] =
         json!(request.max_output);
@@ -78,7 +82,7 @@ fn call(call: &ToolCall) -> Value {
 
 pub(crate) fn read_reply(
     stream: &mut dyn BufRead,
-    on_delta: &mut dyn FnMut(Delta<'_>),
+    on_delta: OnDelta<'_>,
 ) -> Result<Completion, ModelError> {
     let mut assembly = Assembly::default();
     each_line(stream, |line| {
@@ -91,10 +95,10 @@ pub(crate) fn read_reply(
         let Some(data) =
             line.strip_prefix("data:").or(Some(line).filter(|line| line.starts_with('{')))
         else {
-            return Ok(());
+            return Ok(ControlFlow::Continue(()));
         };
         if data.trim().is_empty() {
-            return Ok(());
+            return Ok(ControlFlow::Continue(()));
         }
         let event: Value = serde_json::from_str(data)
             .map_err(|_| errors::from_stream(&"it sent an event that is not JSON".into()))?;
@@ -105,13 +109,15 @@ pub(crate) fn read_reply(
         if let (Some(done), Some(total)) =
             (progress["processed"].as_u64(), progress["total"].as_u64())
         {
-            on_delta(Delta::Prefill { done, total });
+            let _ = on_delta(Delta::Prefill { done, total });
         }
         let choice = &event["choices"][0];
-        assembly.add(choice.get("delta").unwrap_or(&choice["message"]), on_delta);
+        if assembly.add(choice.get("delta").unwrap_or(&choice["message"]), on_delta).is_break() {
+            return Ok(ControlFlow::Break(()));
+        }
         assembly.finish_because(&choice["finish_reason"])?;
         assembly.usage = usage(&event).or(assembly.usage);
-        Ok(())
+        Ok(ControlFlow::Continue(()))
     })?;
     assembly.complete()
 }
@@ -133,7 +139,9 @@ mod tests {
     use super::*;
 
     fn read(stream: &str, chunk: usize) -> Result<Completion, ModelError> {
-        read_reply(&mut std::io::BufReader::with_capacity(chunk, stream.as_bytes()), &mut |_| {})
+        read_reply(&mut std::io::BufReader::with_capacity(chunk, stream.as_bytes()), &mut |_| {
+            ControlFlow::Continue(())
+        })
     }
 
     fn events(deltas: &[Value]) -> String {
@@ -205,7 +213,7 @@ mod tests {
     fn an_error_inside_a_200_is_an_error() {
         let overflow =
             r#"data: {"error":{"type":"exceed_context_size_error","message":"too long"}}"#;
-        assert!(matches!(read(overflow, 8), Err(ModelError::Overflow(_))));
+        assert!(matches!(read(overflow, 8), Err(ModelError::Overflow { .. })));
         assert!(
             matches!(read("error: {\"message\":\"busy\"}\n", 8), Err(ModelError::Transient(problem)) if problem.cause.ends_with("busy"))
         );

@@ -1,6 +1,9 @@
+use std::borrow::Cow;
+
 use alcove_gate::Link;
 use alcove_protocol::{
-    Cancel, Completion, Delta, Model, ModelError, ModelInfo, Request, Result, Tuning,
+    Cancel, Completion, Delta, Effort, Model, ModelError, ModelInfo, OnDelta, Request, Result,
+    Tuning,
 };
 
 use crate::discover::{self, Dialect, Profile, Wanted};
@@ -22,6 +25,9 @@ impl Server {
         tune: impl FnOnce(&str) -> Tuning,
     ) -> Result<Self> {
         let profile = discover::profile(&mut link, wanted).map_err(ModelError::into_problem)?;
+        if let Some(path) = profile.pulse.clone() {
+            link.check_pulse_at(&path);
+        }
         let mut tuning = tune(&profile.info.name);
         if !profile.info.native_tools {
             tuning.sampling.get_or_insert(actions::SAMPLING);
@@ -41,16 +47,34 @@ impl Server {
         }
     }
 
+    fn tuning_for(&self, request: &Request<'_>) -> Cow<'_, Tuning> {
+        let usual = &self.tuning;
+        // Other efforts are written at the top of the prompt, and a summary is not worth the cache.
+        let would_lose_cache =
+            !request.may_call && usual.effort.is_some_and(|effort| effort != Effort::Medium);
+        if request.may_think || would_lose_cache {
+            return Cow::Borrowed(usual);
+        }
+        let mut plain =
+            Tuning { sampling: usual.plain_sampling.or(usual.sampling), ..usual.clone() };
+        plain.template_arguments.insert("enable_thinking".into(), false.into());
+        // A server that we know nothing of may refuse to be told.
+        if self.profile.dialect != Dialect::Unknown {
+            plain.effort = Some(Effort::Off);
+        }
+        Cow::Owned(plain)
+    }
+
     fn generate(
         &mut self,
         prompt: &Prompt<'_>,
-        on_delta: &mut dyn FnMut(Delta<'_>),
+        on_delta: OnDelta<'_>,
     ) -> Result<Completion, ModelError> {
         let is_ollama = matches!(self.profile.dialect, Dialect::Ollama { .. });
         let body = if is_ollama { ollama::body } else { openai::body }(
             prompt,
             &self.profile,
-            &self.tuning,
+            &self.tuning_for(&prompt.request),
         );
         let response = self.link.converse(&self.profile.chat_path, body)?;
         if !response.is_success() {
@@ -70,7 +94,7 @@ impl Model for Server {
     fn complete(
         &mut self,
         request: &Request<'_>,
-        on_delta: &mut dyn FnMut(Delta<'_>),
+        on_delta: OnDelta<'_>,
         _: &Cancel,
     ) -> Result<Completion, ModelError> {
         if self.profile.info.native_tools || request.tools.is_empty() {
@@ -79,17 +103,15 @@ impl Model for Server {
         let messages = actions::as_plain_turns(request.messages);
         let prompt = Prompt {
             request: Request { messages: &messages, tools: &[], ..*request },
-            schema: Some(actions::schema(request.tools)),
+            schema: request.may_call.then(|| actions::schema(request.tools)),
         };
         // The text is JSON, which means nothing to a person until it is whole.
         let mut completion = self.generate(&prompt, &mut |delta| {
-            if !matches!(delta, Delta::Text(_)) {
-                on_delta(delta);
-            }
+            on_delta(if let Delta::Text(text) = delta { Delta::Arguments(text) } else { delta })
         })?;
         actions::interpret(&mut completion);
         if !completion.reply.text.is_empty() {
-            on_delta(Delta::Text(&completion.reply.text));
+            let _ = on_delta(Delta::Text(&completion.reply.text));
         }
         Ok(completion)
     }

@@ -2,8 +2,10 @@
 
 use std::io::{BufRead, Read};
 
+use std::ops::ControlFlow;
+
 use alcove_protocol::{
-    Completion, Delta, Finish, ModelError, Problem, Reply, Request, ToolCall, Usage,
+    Completion, Delta, Finish, ModelError, OnDelta, Problem, Reply, Request, ToolCall, Usage,
 };
 use serde_json::Value;
 
@@ -19,7 +21,7 @@ pub(crate) struct Prompt<'a> {
 /// Hands over each line, up to the end or to `data: [DONE]`.
 pub(crate) fn each_line(
     stream: &mut dyn BufRead,
-    mut visit: impl FnMut(&str) -> Result<(), ModelError>,
+    mut visit: impl FnMut(&str) -> Result<ControlFlow<()>, ModelError>,
 ) -> Result<(), ModelError> {
     let mut stream = stream.take(LARGEST_STREAM);
     let mut line = Vec::new();
@@ -32,7 +34,9 @@ pub(crate) fn each_line(
         if count == 0 || text.strip_prefix("data:").is_some_and(|data| data.trim() == "[DONE]") {
             return Ok(());
         }
-        visit(text.trim())?;
+        if visit(text.trim())?.is_break() {
+            return Ok(());
+        }
     }
 }
 
@@ -47,19 +51,28 @@ pub(crate) struct Assembly {
 
 impl Assembly {
     /// Takes in a message, or a piece of one.
-    pub(crate) fn add(&mut self, piece: &Value, on_delta: &mut dyn FnMut(Delta<'_>)) {
+    pub(crate) fn add(&mut self, piece: &Value, on_delta: OnDelta<'_>) -> ControlFlow<()> {
         let text = |key: &str| piece[key].as_str().filter(|text| !text.is_empty());
-        if let Some(reasoning) =
-            ["reasoning_content", "reasoning", "thinking"].into_iter().find_map(text)
-        {
-            self.reply.reasoning.push_str(reasoning);
-            on_delta(Delta::Reasoning(reasoning));
+        let reasoning = ["reasoning_content", "reasoning", "thinking"].into_iter().find_map(text);
+        self.reply.reasoning.extend(reasoning);
+        self.reply.text.extend(text("content"));
+        let calls = piece["tool_calls"].as_array().map_or(&[][..], Vec::as_slice);
+        calls.iter().for_each(|call| self.add_call(call));
+
+        let arguments = calls
+            .iter()
+            .filter_map(|call| call["function"]["arguments"].as_str())
+            .map(Delta::Arguments);
+        let mut deltas = reasoning
+            .map(Delta::Reasoning)
+            .into_iter()
+            .chain(text("content").map(Delta::Text))
+            .chain(arguments);
+        let flow = deltas.try_for_each(on_delta);
+        if flow.is_break() {
+            self.finish = Some(Finish::CutOff);
         }
-        if let Some(content) = text("content") {
-            self.reply.text.push_str(content);
-            on_delta(Delta::Text(content));
-        }
-        piece["tool_calls"].as_array().into_iter().flatten().for_each(|call| self.add_call(call));
+        flow
     }
 
     fn add_call(&mut self, piece: &Value) {
@@ -122,14 +135,9 @@ impl Assembly {
             if calls[position].id.is_empty()
                 || calls[..position].iter().any(|call| call.id == calls[position].id)
             {
-                calls[position].id = new_call_id();
+                calls[position].id = ToolCall::new("", "").id;
             }
         }
         Ok(Completion { reply: self.reply, finish, usage: self.usage })
     }
-}
-
-/// Nine letters and digits, which is what the strictest templates demand.
-pub(crate) fn new_call_id() -> String {
-    std::iter::repeat_with(fastrand::alphanumeric).take(9).collect()
 }

@@ -20,6 +20,10 @@ impl Cancel {
         self.0.store(true, Ordering::Relaxed);
     }
 
+    pub fn withdraw(&self) {
+        self.0.store(false, Ordering::Relaxed);
+    }
+
     pub fn is_requested(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }

@@ -37,7 +37,26 @@ pub enum Event {
     Retry {
         reason: String,
     },
-    Usage(Usage),
+    /// The model has sent nothing for this long.
+    Waiting {
+        seconds: u64,
+    },
+    Usage {
+        #[serde(flatten)]
+        usage: Usage,
+        /// The tokens that Alcove lets a conversation take.
+        window: usize,
+    },
+    /// `before` and `after` are tokens.
+    Compacted {
+        method: Compaction,
+        before: usize,
+        after: usize,
+    },
+    /// What the person typed during the turn has reached the model.
+    Steered {
+        text: String,
+    },
     ToolCall {
         id: String,
         name: String,
@@ -58,6 +77,17 @@ impl Event {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Compaction {
+    /// Old results and reasoning were cleared.
+    Masked,
+    /// Old steps were replaced by the model's summary.
+    Summarised,
+    /// Old steps were replaced by a list that Alcove made of them.
+    Listed,
+}
+
 /// How a turn ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "status", rename_all = "snake_case")]
@@ -68,8 +98,9 @@ pub enum Outcome {
     Failed {
         error: Problem,
     },
-    /// Alcove ended the turn at a limit.
+    /// Alcove ended the turn. `answer` says what is done and what is not.
     Stopped {
+        answer: String,
         error: Problem,
     },
     /// The person ended the turn.
@@ -96,7 +127,7 @@ pub enum ChangeKind {
 impl Outcome {
     pub fn problem(&self) -> Option<&Problem> {
         match self {
-            Self::Failed { error } | Self::Stopped { error } => Some(error),
+            Self::Failed { error } | Self::Stopped { error, .. } => Some(error),
             Self::Finished { .. } | Self::Interrupted => None,
         }
     }

@@ -10,10 +10,10 @@ mod problem;
 
 pub use broker::{Broker, BrokerJob, BrokerReply, BrokerRequest};
 pub use cancel::Cancel;
-pub use event::{ChangeKind, Event, EventSink, FileChange, Outcome};
+pub use event::{ChangeKind, Compaction, Event, EventSink, FileChange, Outcome};
 pub use message::{Message, Parameter, ParameterKind, Reply, Said, ToolCall, ToolResult, ToolSpec};
 pub use model::{
-    Completion, Delta, Effort, Finish, Model, ModelError, ModelInfo, Request, Sampling, Tuning,
-    Usage,
+    Completion, Delta, Effort, Finish, Model, ModelError, ModelInfo, OnDelta, Request, Sampling,
+    Tuning, Usage,
 };
 pub use problem::{Context, Problem, Result};

@@ -58,6 +58,11 @@ pub struct ToolCall {
 }
 
 impl ToolCall {
+    /// Its id is nine letters and digits, which is what the strictest templates demand.
+    pub fn new(name: impl Into<String>, arguments: impl Into<String>) -> Self {
+        let id = std::iter::repeat_with(fastrand::alphanumeric).take(9).collect();
+        Self { id, name: name.into(), arguments: arguments.into() }
+    }
     /// The arguments as an object, or an empty one: servers reject a history that holds anything else.
     pub fn arguments_object(&self) -> Map<String, Value> {
         serde_json::from_str(&self.arguments).unwrap_or_default()

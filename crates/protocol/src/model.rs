@@ -1,3 +1,4 @@
+use std::ops::ControlFlow;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -12,10 +13,13 @@ pub trait Model {
     fn complete(
         &mut self,
         request: &Request<'_>,
-        on_delta: &mut dyn FnMut(Delta<'_>),
+        on_delta: OnDelta<'_>,
         cancel: &Cancel,
     ) -> Result<Completion, ModelError>;
 }
+
+/// Sees a reply as it arrives. If it breaks, the reply ends there as [`Finish::CutOff`].
+pub type OnDelta<'a> = &'a mut dyn FnMut(Delta<'_>) -> ControlFlow<()>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ModelInfo {
@@ -34,14 +38,22 @@ pub struct Request<'a> {
     pub system: &'a str,
     pub messages: &'a [Message],
     pub tools: &'a [ToolSpec],
+    /// If not, the tools stay in the prompt where they can, so that it stays cached.
+    pub may_call: bool,
+    pub may_think: bool,
     pub max_output: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Delta<'a> {
-    Prefill { done: u64, total: u64 },
+    Prefill {
+        done: u64,
+        total: u64,
+    },
     Reasoning(&'a str),
     Text(&'a str),
+    /// Part of a tool call.
+    Arguments(&'a str),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -65,18 +77,30 @@ pub struct Usage {
     pub output_tokens: u64,
 }
 
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        self.prompt_tokens += more.prompt_tokens;
+        self.cached_tokens += more.cached_tokens;
+        self.output_tokens += more.output_tokens;
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum ModelError {
     /// The same request may work a moment later.
     Transient(Problem),
-    /// The conversation does not fit the window.
-    Overflow(Problem),
+    /// The conversation does not fit the window, whose size the server may have told.
+    Overflow {
+        problem: Problem,
+        window: Option<u32>,
+    },
     Fatal(Problem),
 }
 
 impl ModelError {
     pub fn into_problem(self) -> Problem {
-        let (Self::Transient(problem) | Self::Overflow(problem) | Self::Fatal(problem)) = self;
+        let (Self::Transient(problem) | Self::Overflow { problem, .. } | Self::Fatal(problem)) =
+            self;
         problem
     }
 }
@@ -113,6 +137,8 @@ pub struct Tuning {
     pub effort: Option<Effort>,
     pub sampling: Option<Sampling>,
     pub template_arguments: Map<String, Value>,
+    /// The sampling for a reply without thinking, where that differs.
+    pub plain_sampling: Option<Sampling>,
 }
 
 /// Every value is sent, since servers' defaults differ.

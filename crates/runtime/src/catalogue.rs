@@ -79,6 +79,7 @@ impl Catalogue {
         template_arguments.extend(family.effort.get(&level).cloned().unwrap_or_default());
         Tuning {
             effort,
+            plain_sampling: family.plain,
             sampling: if level == Effort::Off { family.plain } else { family.thinking },
             template_arguments,
         }

@@ -4,5 +4,5 @@ mod conversation;
 mod disk;
 mod undo;
 
-pub use conversation::{Conversation, Conversations, Entry, ModelChoice, Summary};
-pub use undo::{Begun, Capacity, Refusal, Step, Tracker, Undo, UndoReport};
+pub use conversation::{Conversation, Conversations, Entry, ModelChoice, Sighting, Summary};
+pub use undo::{Begun, Capacity, Ended, Refusal, Step, Tracker, Undo, UndoReport};

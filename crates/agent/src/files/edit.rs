@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 
+use super::guard::{Guard, hash};
 use super::replace::replace;
 use super::text::Text;
 use super::{Verdict, write};
@@ -11,8 +12,12 @@ pub(crate) struct Arguments {
     new: String,
 }
 
-pub(super) fn run(Arguments { path, old, new }: &Arguments) -> Result<String, Verdict> {
+pub(super) fn run(
+    Arguments { path, old, new }: &Arguments,
+    guard: &Guard<'_>,
+) -> Result<Verdict, Verdict> {
     let text = Text::load(path)?;
+    guard.check_edit(&text.hash)?;
     if text.damaged {
         return Err(Verdict::Failed(format!(
             "{path} holds bytes that are not valid text, which an edit would lose. Change it with sed, through bash."
@@ -24,5 +29,6 @@ pub(super) fn run(Arguments { path, old, new }: &Arguments) -> Result<String, Ve
         Verdict::Failed(format!("{why}. Use another character, or convert it with iconv."))
     })?;
     write::save(path, &bytes)?;
-    Ok(format!("Edited {path} at line {line}."))
+    let sighting = guard.sighting(hash(&bytes), guard.lines_seen(&text.hash));
+    Ok(Verdict::Done(format!("Edited {path} at line {line}."), Some(sighting)))
 }

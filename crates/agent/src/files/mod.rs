@@ -2,6 +2,8 @@
 //! opens a path that the model named.
 
 mod edit;
+mod guard;
+mod inspect;
 mod read;
 mod replace;
 mod text;
@@ -12,7 +14,12 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use alcove_store::Sighting;
 use serde::{Deserialize, Serialize};
+
+use guard::Guard;
+pub(crate) use inspect::Facts;
+pub(crate) use read::Arguments as ReadArguments;
 
 pub(crate) const HELPER: &str = "__file";
 
@@ -21,6 +28,8 @@ pub(crate) struct Job {
     pub operation: Operation,
     /// In tokens.
     pub budget: usize,
+    /// The versions of files that the model has seen.
+    pub known: Vec<Sighting>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -28,11 +37,13 @@ pub(crate) enum Operation {
     Read(read::Arguments),
     Write(write::Arguments),
     Edit(edit::Arguments),
+    Inspect { names: Vec<String>, folders: Vec<PathBuf> },
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Verdict {
-    Done(String),
+    Done(String, Option<Sighting>),
+    Found(Vec<Facts>),
     Failed(String),
     /// Most likely by the sandbox.
     Denied(String),
@@ -44,15 +55,16 @@ pub fn run_helper(arguments: &[OsString]) -> Option<ExitCode> {
         return None;
     }
     let done = serde_json::from_reader(io::stdin().lock()).and_then(|job: Job| {
+        let guard = |path| Guard::new(path, &job.known);
         let verdict = match &job.operation {
-            Operation::Read(arguments) => read::run(arguments, job.budget),
-            Operation::Write(arguments) => write::run(arguments),
-            Operation::Edit(arguments) => edit::run(arguments),
+            Operation::Read(arguments) => read::run(arguments, job.budget, &guard(&arguments.path)),
+            Operation::Write(arguments) => write::run(arguments, &guard(&arguments.path)),
+            Operation::Edit(arguments) => edit::run(arguments, &guard(&arguments.path)),
+            Operation::Inspect { names, folders } => {
+                Ok(Verdict::Found(inspect::run(names, folders)))
+            }
         };
-        serde_json::to_writer(
-            io::stdout().lock(),
-            &verdict.map_or_else(|refusal| refusal, Verdict::Done),
-        )
+        serde_json::to_writer(io::stdout().lock(), &verdict.unwrap_or_else(|refusal| refusal))
     });
     Some(if done.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

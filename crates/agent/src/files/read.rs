@@ -3,6 +3,7 @@ use std::fs;
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
+use super::guard::Guard;
 use super::text::Text;
 use super::{Verdict, lines_in, resolve, trouble};
 use crate::tokens;
@@ -14,22 +15,33 @@ pub(crate) struct Arguments {
     offset: Option<usize>,
 }
 
+impl Arguments {
+    pub(crate) fn whole(path: &str) -> Self {
+        Self { path: path.to_owned(), offset: None }
+    }
+}
+
 pub(super) fn run(
     Arguments { path, offset }: &Arguments,
     budget: usize,
-) -> Result<String, Verdict> {
+    guard: &Guard<'_>,
+) -> Result<Verdict, Verdict> {
+    let first = offset.unwrap_or(1).max(1);
     let page = |content: &str| {
-        page(content, offset.unwrap_or(1).max(1), budget)
-            .map_err(|why| Verdict::Failed(format!("{path} {why}")))
+        page(content, first, budget).map_err(|why| Verdict::Failed(format!("{path} {why}")))
     };
     if resolve(path).is_dir() {
-        return page(&list(path)?);
+        return Ok(Verdict::Done(page(&list(path)?)?.0, None));
     }
     let text = Text::load(path)?;
+    let (shown, last) = page(&text.content)?;
+    let seen = guard.lines_seen(&text.hash).and_then(|seen| {
+        if seen + 1 >= first { last.map(|last| last.max(seen)) } else { Some(seen) }
+    });
     let guess = text
         .guessed_encoding()
         .map(|name| format!("[Not UTF-8: read as {name}, which is a guess.]\n"));
-    Ok(guess.unwrap_or_default() + &page(&text.content)?)
+    Ok(Verdict::Done(guess.unwrap_or_default() + &shown, Some(guard.sighting(text.hash, seen))))
 }
 
 fn list(path: &str) -> Result<String, Verdict> {
@@ -46,10 +58,11 @@ fn list(path: &str) -> Result<String, Verdict> {
     Ok(lines.concat())
 }
 
-/// Whole lines from `first` on, as many as fit, and the way to ask for more.
-fn page(content: &str, first: usize, budget: usize) -> Result<String, String> {
+/// Whole lines from `first` on, as many as fit, and the way to ask for more. Also gives the last of
+/// those lines, unless the content ends there.
+fn page(content: &str, first: usize, budget: usize) -> Result<(String, Option<usize>), String> {
     if content.is_empty() {
-        return Ok("[empty]".to_owned());
+        return Ok(("[empty]".to_owned(), None));
     }
     // Old Mac files end their lines with a carriage return alone.
     let line_end = if content.contains('\n') { '\n' } else { '\r' };
@@ -61,24 +74,23 @@ fn page(content: &str, first: usize, budget: usize) -> Result<String, String> {
     let start = tokens::prefix(rest, budget.saturating_sub(40));
     let plain = |text: &str| text.replace("\r\n", "\n").replace(line_end, "\n");
     if start.len() == rest.len() {
-        return Ok(plain(rest));
+        return Ok((plain(rest), None));
     }
-    Ok(match start.rfind(line_end) {
-        Some(end) => {
-            let last = first + start.matches(line_end).count() - 1;
-            format!(
-                "{}[Lines {first}-{last} of {total}. Go on with offset={}, or search with grep.]",
-                plain(&start[..=end]),
-                last + 1
-            )
-        }
+    let last = first + start.matches(line_end).count() - 1;
+    let text = match start.rfind(line_end) {
+        Some(end) => format!(
+            "{}[Lines {first}-{last} of {total}. Go on with offset={}, or search with grep.]",
+            plain(&start[..=end]),
+            last + 1
+        ),
         None => {
             let bytes = rest.split(line_end).next().unwrap_or(rest).len();
             format!(
                 "{start}\n[The start of line {first} of {total}, which has {bytes} bytes. Use bash (cut -c, grep -o) for the rest of it.]"
             )
         }
-    })
+    };
+    Ok((text, Some(last)))
 }
 
 #[cfg(test)]
@@ -94,18 +106,19 @@ mod tests {
                 .collect();
             let content = lines.join(line_end);
             let (mut seen, mut offset) = (String::new(), 1);
-            while let Some((body, note)) = page(&content, offset, 200).unwrap().split_once("[Lines")
+            while let Some((body, note)) =
+                page(&content, offset, 200).unwrap().0.split_once("[Lines")
             {
                 seen += body;
                 offset = note.split(['=', ',']).nth(1).unwrap().parse().unwrap();
             }
-            assert_eq!(seen + &page(&content, offset, 200).unwrap(), lines.join("\n"));
+            assert_eq!(seen + &page(&content, offset, 200).unwrap().0, lines.join("\n"));
         }
     }
 
     #[test]
     fn one_huge_line_and_an_offset_past_the_end_say_so() {
-        assert!(page(&"word ".repeat(9000), 1, 100).unwrap().contains("which has 45000 bytes"));
+        assert!(page(&"word ".repeat(9000), 1, 100).unwrap().0.contains("which has 45000 bytes"));
         assert_eq!(page("a\nb\n", 3, 100).unwrap_err(), "has only 2 lines.");
     }
 }

@@ -14,6 +14,7 @@ const SAMPLE: usize = 64 << 10;
 
 pub(super) struct Text {
     pub content: String,
+    pub hash: String,
     encoding: &'static Encoding,
     has_mark: bool,
     /// Some bytes were not valid, and saving would lose them.
@@ -46,6 +47,7 @@ impl Text {
         let (content, encoding, damaged) = detect(bytes).decode(bytes);
         Self {
             content: content.into_owned(),
+            hash: super::guard::hash(bytes),
             encoding,
             has_mark: Encoding::for_bom(bytes).is_some(),
             damaged,

@@ -2,6 +2,7 @@ use std::fs;
 
 use serde::{Deserialize, Serialize};
 
+use super::guard::{Guard, hash};
 use super::{Verdict, lines_in, resolve, trouble};
 
 #[derive(Serialize, Deserialize)]
@@ -10,9 +11,14 @@ pub(crate) struct Arguments {
     content: String,
 }
 
-pub(super) fn run(Arguments { path, content }: &Arguments) -> Result<String, Verdict> {
+pub(super) fn run(
+    Arguments { path, content }: &Arguments,
+    guard: &Guard<'_>,
+) -> Result<Verdict, Verdict> {
+    guard.check_overwrite(content.as_bytes())?;
     save(path, content.as_bytes())?;
-    Ok(format!("Wrote {path} ({}).", lines_in(content)))
+    let sighting = guard.sighting(hash(content.as_bytes()), None);
+    Ok(Verdict::Done(format!("Wrote {path} ({}).", lines_in(content)), Some(sighting)))
 }
 
 /// In place, which keeps the file's mode, owner and links. Undo has the old bytes.

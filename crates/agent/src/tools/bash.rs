@@ -4,7 +4,7 @@ use alcove_protocol::Result;
 use alcove_sandbox::{Exit, Policy};
 use serde::Deserialize;
 
-use super::Answer;
+use super::{Answer, NO_OUTPUT};
 use crate::sizing::Spool;
 use crate::{Command, Ran, Workbench};
 
@@ -24,16 +24,15 @@ const NO_NETWORK: &[&str] = &[
 ];
 
 #[derive(Deserialize)]
-pub(super) struct Arguments {
+pub(crate) struct Arguments {
     command: String,
     timeout: Option<u64>,
 }
 
-pub(super) fn run(
+pub(crate) fn run(
     workbench: &mut Workbench,
     arguments: Arguments,
     budget: usize,
-    number: usize,
 ) -> Result<Answer> {
     if arguments.command.len() > LONGEST_COMMAND || arguments.command.contains('\0') {
         return Ok(Answer::failure(
@@ -41,9 +40,9 @@ pub(super) fn run(
         ));
     }
     let longest = workbench.policy().limits.time * MOST_PATIENCE;
-    let name = format!("{number}.txt");
-    let mut spool = Spool::new(workbench.policy().results.join(&name));
-    let Ran { exit, notes } = workbench.run(Command {
+    let (path, name) = workbench.new_result();
+    let mut spool = Spool::new(path);
+    let Ran { exit, changed, was_refused, notes } = workbench.run(Command {
         arguments: vec!["bash".into(), "-c".into(), arguments.command.into()],
         input: None,
         merge_streams: true,
@@ -53,13 +52,16 @@ pub(super) fn run(
             .filter(|&seconds| seconds > 0)
             .map(|seconds| Duration::from_secs(seconds).min(longest)),
     })?;
+    let failed = exit != Exit::Code(0) || was_refused;
     let mut answer = Answer {
-        text: spool.finish(budget, &format!("$RESULTS/{name}")),
-        failed: exit != Exit::Code(0) || !notes.is_empty(),
+        text: spool.finish(budget, &name),
+        failed,
+        changed_files: changed,
+        sighting: None,
     };
     let advice = advice(&answer.text, workbench.policy());
     match (&exit, exit.explanation()) {
-        (Exit::Code(0), _) if answer.text.is_empty() => answer.note("done, no output"),
+        (Exit::Code(0), _) if answer.text.is_empty() => answer.text = NO_OUTPUT.to_owned(),
         (Exit::Code(0), _) => {}
         (Exit::Code(code), _) => answer.note(&format!("exit code {code}")),
         (Exit::OutOfTime(_), Some(why)) => answer.note(&format!(

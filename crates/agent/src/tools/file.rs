@@ -1,41 +1,78 @@
-//! The harness's side of `read`, `write` and `edit`. The work is done inside the sandbox.
+//! The harness's side of the file tools. The work is done inside the sandbox.
 
 use alcove_protocol::{Context, Result};
+use alcove_store::Sighting;
 
 use super::{Answer, bash};
-use crate::files::{HELPER, Job, Operation, Verdict};
-use crate::{Command, Workbench};
+use crate::files::{Facts, HELPER, Job, Operation, Verdict};
+use crate::{Command, Ran, Workbench, tokens};
 
-pub(super) fn run(
+pub(crate) fn run(
     workbench: &mut Workbench,
     operation: Operation,
     budget: usize,
+    known: Vec<Sighting>,
 ) -> Result<Answer> {
     let only_reads = matches!(operation, Operation::Read(_));
-    let job = serde_json::to_vec(&Job { operation, budget }).context("Cannot encode the call")?;
+    let program = workbench.policy().program.clone();
+    let launch = |command: Command<'_>| {
+        if only_reads { workbench.look(command) } else { workbench.run(command) }
+    };
+    let (verdict, ran) = ask_helper(&program, &Job { operation, budget, known }, launch)?;
+    let mut answer = match verdict {
+        Verdict::Done(text, sighting) => Answer { sighting, ..Answer::success(text) },
+        Verdict::Failed(text) => Answer::failure(text),
+        Verdict::Denied(text) => {
+            Answer::failure(format!("{text} {}", bash::boundary(workbench.policy())))
+        }
+        Verdict::Found(_) => Answer::failure("The call did not finish."),
+    };
+    answer.changed_files = ran.changed;
+    if ran.was_refused {
+        (answer.failed, answer.sighting) = (true, None);
+    }
+    ran.notes.iter().for_each(|note| answer.note(note));
+    Ok(answer)
+}
+
+/// Finds nothing if the helper cannot finish, so that no file is called missing in error.
+pub(crate) fn inspect(workbench: &Workbench, names: Vec<String>) -> Result<Vec<Facts>> {
+    let grants = &workbench.policy().grants;
+    let others = grants
+        .writable()
+        .iter()
+        .chain(grants.readable())
+        .filter(|folder| *folder != grants.workspace() && folder.to_str().is_some());
+    let job = Job {
+        operation: Operation::Inspect { names, folders: others.cloned().collect() },
+        budget: 0,
+        known: Vec::new(),
+    };
+    let (verdict, _) =
+        ask_helper(&workbench.policy().program, &job, |command| workbench.look(command))?;
+    Ok(if let Verdict::Found(facts) = verdict { facts } else { Vec::new() })
+}
+
+fn ask_helper(
+    program: &std::path::Path,
+    job: &Job,
+    launch: impl FnOnce(Command<'_>) -> Result<Ran>,
+) -> Result<(Verdict, Ran)> {
+    let job = serde_json::to_vec(job).context("Cannot encode the call")?;
     let mut output = Vec::new();
-    let command = Command {
-        arguments: vec![workbench.policy().program.clone().into(), HELPER.into()],
+    let ran = launch(Command {
+        arguments: vec![program.into(), HELPER.into()],
         input: Some(Box::new(std::io::Cursor::new(job))),
         merge_streams: true,
         on_output: &mut |_, bytes| output.extend_from_slice(bytes),
         time: None,
-    };
-    let ran = if only_reads { workbench.look(command) } else { workbench.run(command) }?;
-    let mut answer = match serde_json::from_slice(&output) {
-        Ok(Verdict::Done(text)) => Answer::success(text),
-        Ok(Verdict::Failed(text)) => Answer::failure(text),
-        Ok(Verdict::Denied(text)) => {
-            Answer::failure(format!("{text} {}", bash::boundary(workbench.policy())))
-        }
-        Err(_) => {
-            let why = ran.exit.explanation().unwrap_or_else(|| {
-                crate::tokens::prefix(&String::from_utf8_lossy(&output), 100).to_owned()
-            });
-            Answer::failure(format!("The call did not finish: {why}"))
-        }
-    };
-    answer.failed |= !ran.notes.is_empty();
-    ran.notes.iter().for_each(|note| answer.note(note));
-    Ok(answer)
+    })?;
+    let verdict = serde_json::from_slice(&output).unwrap_or_else(|_| {
+        let why = ran
+            .exit
+            .explanation()
+            .unwrap_or_else(|| tokens::prefix(&String::from_utf8_lossy(&output), 100).to_owned());
+        Verdict::Failed(format!("The call did not finish: {why}. Try it with bash."))
+    });
+    Ok((verdict, ran))
 }

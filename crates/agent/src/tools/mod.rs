@@ -2,34 +2,34 @@
 
 mod bash;
 mod file;
+pub(crate) mod skill;
 
-use alcove_protocol::{Result, ToolCall, ToolSpec};
+use alcove_protocol::{Context, Result};
+use alcove_store::Sighting;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-use crate::Workbench;
-use crate::files::Operation;
+pub(crate) use bash::run as bash;
+pub(crate) use file::{inspect, run as file};
 
-pub(crate) struct Setting<'a> {
-    pub specs: &'a [ToolSpec],
-    pub window: u32,
-    /// Unique in the conversation: names the file for a long result.
-    pub number: usize,
-}
+pub(crate) const NO_OUTPUT: &str = "[done, no output]";
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub(crate) struct Answer {
     pub text: String,
     pub failed: bool,
+    pub changed_files: bool,
+    /// The version of a file that the model now knows.
+    pub sighting: Option<Sighting>,
 }
 
 impl Answer {
     pub(crate) fn success(text: impl Into<String>) -> Self {
-        Self { text: text.into(), failed: false }
+        Self { text: text.into(), ..Self::default() }
     }
 
     pub(crate) fn failure(text: impl Into<String>) -> Self {
-        Self { text: text.into(), failed: true }
+        Self { failed: true, ..Self::success(text) }
     }
 
     /// Adds a remark of Alcove's own, on a line of its own.
@@ -41,42 +41,8 @@ impl Answer {
     }
 }
 
-/// An error is Alcove's own failure, and ends the turn.
-pub(crate) fn run(
-    workbench: &mut Workbench,
-    call: &ToolCall,
-    setting: &Setting<'_>,
-) -> Result<Answer> {
-    let Some(spec) = setting.specs.iter().find(|spec| spec.name == call.name) else {
-        let names: Vec<_> = setting.specs.iter().map(|spec| spec.name.as_str()).collect();
-        return Ok(Answer::failure(format!(
-            "There is no such tool. The tools are: {}.",
-            names.join(", ")
-        )));
-    };
-    let eighth = setting.window as usize / 8;
-    let attempt = match spec.name.as_str() {
-        "bash" => parse(call, spec)
-            .map(|arguments| bash::run(workbench, arguments, eighth.min(1500), setting.number)),
-        "read" => parse(call, spec)
-            .map(Operation::Read)
-            .map(|read| file::run(workbench, read, eighth.min(8000))),
-        "write" => {
-            parse(call, spec).map(Operation::Write).map(|write| file::run(workbench, write, eighth))
-        }
-        _ => parse(call, spec).map(Operation::Edit).map(|edit| file::run(workbench, edit, eighth)),
-    };
-    attempt.unwrap_or_else(Ok)
-}
-
-fn parse<T: DeserializeOwned>(call: &ToolCall, spec: &ToolSpec) -> Result<T, Answer> {
-    serde_json::from_str(&call.arguments).map_err(|error| {
-        let shape: Vec<_> =
-            spec.required().map(|parameter| format!("\"{}\": \"...\"", parameter.name)).collect();
-        Answer::failure(format!(
-            "Bad arguments: {error}. Call {} with {{{}}}",
-            spec.name,
-            shape.join(", ")
-        ))
-    })
+/// For arguments that have been checked against the tool's definition.
+pub(crate) fn typed<T: DeserializeOwned>(arguments: Map<String, Value>) -> Result<T> {
+    serde_json::from_value(Value::Object(arguments))
+        .context("A tool's definition does not match its code")
 }

@@ -5,6 +5,8 @@ use alcove_protocol::{Context, Model, ModelInfo, Result};
 use alcove_runtime::{Engine, Hardware, rank, size};
 use alcove_sandbox::{Policy, Sandbox};
 
+use alcove_skills::Library;
+
 use crate::app::App;
 use crate::cli::{CommonFlags, GrantFlags, ModelFlags};
 use crate::connect;
@@ -76,7 +78,7 @@ fn check_sandbox(app: &App) -> Result<String> {
         other => other?,
     };
     let folder = grants.workspace().to_owned();
-    let kernel = Sandbox::start(app.policy(grants, own.path()))?.kernel();
+    let kernel = Sandbox::start(app.policy(grants, own.path(), &Library::default()))?.kernel();
     let lacking = if kernel.supervised {
         ""
     } else {

@@ -1,6 +1,7 @@
 //! One file a command.
 
 pub mod doctor;
+pub mod export;
 pub mod forget;
 pub mod history;
 pub mod ledger;
@@ -9,9 +10,10 @@ pub mod resume;
 pub mod run;
 pub mod sandbox;
 pub mod setup;
+pub mod skills;
 pub mod trust;
 pub mod undo;
 
-fn local_time(time: jiff::Timestamp, format: &str) -> String {
+pub fn local_time(time: jiff::Timestamp, format: &str) -> String {
     time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(format).to_string()
 }

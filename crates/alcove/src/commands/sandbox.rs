@@ -57,7 +57,8 @@ impl Sandbox {
         conversation: &mut Conversation,
         worth_keeping: &mut bool,
     ) -> Result<Exit> {
-        let mut workbench = session::workbench(app, grants, conversation)?;
+        let mut workbench =
+            session::workbench(app, grants, conversation, &app.skills(conversation.workspace()))?;
         let words: Vec<_> = self.command.iter().map(|word| word.to_string_lossy()).collect();
         conversation.append(Entry::Message(Message::User(Said::by_person(format!(
             "alcove sandbox -- {}",
@@ -90,7 +91,7 @@ impl Sandbox {
         if !changes.is_empty() {
             terminal::show_changes(&changes);
         }
-        *worth_keeping = !changes.is_empty() || !ran.notes.is_empty();
+        *worth_keeping = !changes.is_empty() || ran.was_refused;
         let outcome = if ran.exit == Exit::Cancelled {
             Outcome::Interrupted
         } else {

@@ -1,5 +1,6 @@
 //! Draws events, and asks questions. Text from files or the model never reaches the terminal raw.
 
+mod inbox;
 mod progress;
 mod text;
 mod view;
@@ -11,6 +12,7 @@ use alcove_gate::{Approval, Offer};
 use alcove_protocol::{Cancel, Context, Event, EventSink, FileChange, Problem, Result};
 use alcove_runtime::size;
 
+pub use inbox::inbox;
 pub use text::{change_lines, harmless, one_line, table};
 use view::View;
 

@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 
-use alcove_protocol::{Event, FileChange, ModelInfo, Outcome, ToolResult};
+use alcove_protocol::{Compaction, Event, FileChange, ModelInfo, Outcome, ToolResult, Usage};
 use serde_json::Value;
 
 use super::progress::{Progress, width};
@@ -18,6 +18,33 @@ pub struct View {
     /// The reply so far.
     text: String,
     reasoning_words: usize,
+    meter: Meter,
+}
+
+/// Context use and cache hits, over the turn.
+#[derive(Default)]
+struct Meter {
+    context: Option<(u64, usize)>,
+    total: Usage,
+}
+
+impl Meter {
+    fn add(&mut self, usage: Usage, window: usize) {
+        self.context = Some((usage.prompt_tokens + usage.output_tokens, window));
+        self.total += usage;
+    }
+
+    /// Says nothing of a cache that the server does not report.
+    fn reading(&self) -> Option<String> {
+        let (used, window) = self.context?;
+        let share = (self.total.cached_tokens * 100)
+            .checked_div(self.total.prompt_tokens)
+            .filter(|&share| share > 0);
+        let cache = share
+            .map(|share| format!(", {share}% of prompts read from the cache"))
+            .unwrap_or_default();
+        Some(format!("Context: {used} of {window} tokens{cache}."))
+    }
 }
 
 impl View {
@@ -31,6 +58,7 @@ impl View {
             dims,
             text: String::new(),
             reasoning_words: 0,
+            meter: Meter::default(),
         }
     }
 
@@ -44,11 +72,32 @@ impl View {
             }
             Event::Reasoning { text } if self.text.is_empty() => {
                 self.reasoning_words += text.matches([' ', '\n']).count();
-                self.progress.show(&format!("Thinking: {} words", self.reasoning_words));
+                self.progress.show(&format!(
+                    "Thinking: {} words. {}",
+                    self.reasoning_words,
+                    self.meter.reading().unwrap_or_default()
+                ));
             }
             Event::Text { text } => self.stream(&text),
             Event::Retry { reason } => self.aside(&format!("{reason}. Trying again.")),
-            Event::Reasoning { .. } | Event::Usage(_) => {}
+            Event::Reasoning { .. } => {}
+            Event::Waiting { seconds } if self.progress.live && self.text.is_empty() => {
+                self.progress.show(&format!("The model is working: {seconds} s"))
+            }
+            Event::Waiting { seconds } if seconds % 60 == 0 => {
+                self.aside(&format!("The model is still working, after {seconds} s."))
+            }
+            Event::Waiting { .. } => {}
+            Event::Usage { usage, window } => self.meter.add(usage, window),
+            Event::Compacted { method, before, after } => {
+                let how = match method {
+                    Compaction::Masked => "old results were cleared",
+                    Compaction::Summarised => "old steps were summarised",
+                    Compaction::Listed => "old steps were cut down to a list",
+                };
+                self.quietly(&format!("Context compacted from {before} to {after} tokens: {how}."));
+            }
+            Event::Steered { .. } => self.quietly("Your message has reached the model."),
             Event::ToolCall { name, arguments, .. } => {
                 self.aside(&one_line(&format!("> {name} {}", subject(&arguments)), width() - 1))
             }
@@ -108,12 +157,15 @@ impl View {
     }
 
     fn finish(&mut self, outcome: &Outcome, conversation: Option<&str>, changes: &[FileChange]) {
-        if let Outcome::Finished { answer } = outcome {
-            let streamed = self.streams && self.text.trim() == answer;
-            if !streamed {
-                self.text.retain(|_| self.streams);
-                self.settle();
-                say(answer);
+        if let Outcome::Finished { answer } | Outcome::Stopped { answer, .. } = outcome {
+            // What has streamed to the screen is not printed again.
+            let streamed = if self.streams { self.text.trim() } else { "" };
+            let rest =
+                answer.strip_prefix(streamed).unwrap_or(answer).trim_start_matches('\n').to_owned();
+            self.text.retain(|_| self.streams);
+            self.settle();
+            if !rest.is_empty() {
+                say(&rest);
             }
         }
         self.settle();
@@ -126,6 +178,7 @@ impl View {
             None if *outcome == Outcome::Interrupted => self.aside("Stopped."),
             None => {}
         }
+        self.meter.reading().into_iter().for_each(|reading| self.quietly(&reading));
         if let Some(id) = conversation {
             let unchanged = if changes.is_empty() { "No file changed. " } else { "" };
             self.quietly(&format!("{unchanged}To go on: alcove resume {id}"));
@@ -143,7 +196,9 @@ fn describe(model: &ModelInfo) -> String {
 
 /// The argument that says most about a call.
 fn subject(arguments: &Value) -> String {
-    let main =
-        ["command", "path"].iter().find_map(|key| arguments[key].as_str()).or(arguments.as_str());
-    main.map_or_else(|| arguments.to_string(), str::to_owned)
+    let main = ["command", "path", "name"]
+        .iter()
+        .find_map(|key| arguments[key].as_str())
+        .or(arguments.as_str());
+    main.unwrap_or_default().to_owned()
 }

@@ -11,7 +11,8 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("gate", &[]),
     ("model", &["gate"]),
     ("runtime", &["gate"]),
-    ("agent", &["sandbox", "store"]),
+    ("skills", &[]),
+    ("agent", &["sandbox", "skills", "store"]),
 ];
 
 const NETWORK: &[&str] =

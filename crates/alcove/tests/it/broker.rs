@@ -33,6 +33,7 @@ fn run(line: &str, time: Duration) -> (Exit, String) {
         private: scene.state.join("private"),
         program: scene.program().into(),
         aftermath: Vec::new(),
+        skills: Vec::new(),
         umask: 0o22,
         limits: Limits { time, stall: LIMIT / 3, ..Limits::default() },
         landlock_cap: None,

@@ -4,10 +4,13 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use rustix::process::Signal;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::downloads::{gguf, hub, models_in};
-use crate::support::{Ended, Finish, Scene, processes_with, signal, tool, wait_until, walk};
+use crate::support::{
+    Ended, Finish, Scene, processes_with, python, signal, tool, wait_until, walk,
+};
+use crate::templates;
 
 const MODEL: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 const TASK: &str = "How many lines has notes.txt?";
@@ -95,6 +98,7 @@ fn from_an_empty_home_to_real_tool_calls() {
     local_files_and_folders_are_models_too(&real);
     an_unknown_architecture_is_not_downloaded(&real);
     a_llama_server_of_ones_own_works(&real);
+    the_real_cache_holds_with_real_templates(&real);
     ollama_works(&real);
 }
 
@@ -147,27 +151,58 @@ fn an_unknown_architecture_is_not_downloaded(real: &Real) {
     assert_eq!(models_in(&real.scene.root.join("home")).len(), 0);
 }
 
-fn a_llama_server_of_ones_own_works(real: &Real) {
+fn llama_server(real: &Real, flags: &[&str]) -> (Server, String) {
     let port = free_port();
     let mut command = real.scene.command(real.file("bin/llama-server"));
-    command.arg("--model").arg(real.file("model.gguf")).args([
-        "--port",
-        &port,
-        "--ctx-size",
-        "3072",
-        "--parallel",
-        "1",
-        "--offline",
-    ]);
-    let _server = Server(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
-    let url = format!("localhost:{port}");
+    command
+        .arg("--model")
+        .arg(real.file("model.gguf"))
+        .args(["--port", &port, "--parallel", "1", "--offline"])
+        .args(flags);
+    let server = Server(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+    let url = format!("http://localhost:{port}");
     wait_until("it has loaded", || {
         real.alcove(&["doctor", "--server", &url]).ends().code == Some(0)
     });
+    (server, url)
+}
+
+fn a_llama_server_of_ones_own_works(real: &Real) {
+    let (_server, url) = llama_server(real, &["--ctx-size", "3072"]);
     assert_eq!(
         assert_ran_a_tool(&real.run(&["--server", &url]).ends())[0]["model"]["window"],
         3072
     );
+}
+
+/// The toy model cannot call tools in these formats, so a scripted conversation is replayed to it.
+fn the_real_cache_holds_with_real_templates(real: &Real) {
+    for family in [&templates::FAMILIES[2], &templates::FAMILIES[3]] {
+        let file = templates::folder().join(family.template);
+        let (_server, url) = llama_server(
+            real,
+            &["--ctx-size", "8192", "--chat-template-file", file.to_str().unwrap()],
+        );
+        let mut requests = templates::conversation(family);
+        // As a request for a summary is: the same, but for what is added and what is allowed.
+        let mut summary = requests.last().unwrap().clone();
+        summary["messages"].as_array_mut().unwrap().extend([
+            json!({"role": "assistant", "content": "Done."}),
+            json!({"role": "user", "content": "Sum up."}),
+        ]);
+        (summary["tool_choice"], summary["chat_template_kwargs"]["enable_thinking"]) =
+            (json!("none"), json!(false));
+        requests.push(summary);
+        let counts = python(&real.scene, "replay.py", &json!({"url": url, "requests": requests}));
+        let counts: Vec<(u64, u64)> = serde_json::from_value(counts).unwrap();
+        println!("{}: (cached, whole) = {counts:?}", family.name);
+        // Where the last prompt ended, its closing tokens can merge with what now follows.
+        assert!(
+            counts.windows(2).all(|pair| pair[1].0 + 4 >= pair[0].1),
+            "{}: {counts:?}",
+            family.name
+        );
+    }
 }
 
 fn ollama_works(real: &Real) {

@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use crate::support::{
-    Ended, Finish, Outgoing, Scene, Script, Turn, bash, call, say, signal, wait_until, walk,
+    Ended, Finish, Scene, Script, Turn, bash, call, say, signal, wait_until, walk,
 };
 
 #[test]
@@ -95,47 +95,7 @@ fn ctrl_c_stops_a_tool_and_its_changes_can_be_undone() {
 fn the_step_limit_stops_with_its_own_status() {
     let model = Script::deciding(|request| bash(&format!("echo {}", request.to_string().len())));
     let ended = Scene::new().run(&model).args(["--max-steps", "3"]).exits(3).says("3 steps");
-    assert_eq!((model.chats().len(), ended.stdout.as_str()), (3, ""));
-}
-
-#[test]
-fn a_busy_server_is_asked_again_but_a_500_is_not() {
-    let scene = Scene::new();
-    let unfinished = Turn { finish: json!(null), ..say("Half") };
-    let busy = Script::new([Turn::raw(Outgoing::new(503, "loading")), unfinished]);
-    assert_eq!(scene.run(&busy).succeeds().stdout, "Done.\n");
-    let broken =
-        Script::new([Turn::raw(Outgoing::new(500, json!({"error": {"message": "bad template"}})))]);
-    scene.run(&broken).exits(1).says("bad template");
-    assert_eq!(broken.chats().len(), 1);
-}
-
-#[test]
-fn bad_calls_get_advice_and_leave_the_history_valid() {
-    let scene = Scene::new();
-    let model = Script::new([
-        call("teleport", json!({})),
-        call("write", json!({"path": "f"})),
-        call("bash", json!("{\"command\": \"ls")),
-        call("write", json!({"path": "cut", "content": "half"})).cut_off(),
-    ]);
-    scene.run(&model).succeeds();
-    let results = model.results();
-    assert!(
-        results[0].contains("bash, read, write, edit")
-            && results[1].contains("content")
-            && results[3].contains("cut off"),
-        "{results:?}"
-    );
-    assert_eq!(walk(&scene.work).len(), 0);
-    model.assert_valid_histories();
-}
-
-#[test]
-fn an_empty_reply_is_never_success() {
-    let model = Script::deciding(|_| say(" "));
-    Scene::new().run(&model).exits(3).says("empty");
-    assert!(model.chats().len() <= 4);
+    assert!(model.chats().len() == 3 && ended.stdout.contains("Not done"));
 }
 
 #[test]

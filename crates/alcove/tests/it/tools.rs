@@ -1,15 +1,11 @@
 use serde_json::json;
 
-use crate::support::{Finish, Scene, Script, Turn, bash, call};
+use crate::support::{Finish, Scene, Script, Turn, bash, call, read};
 
 fn results(scene: &Scene, turns: impl IntoIterator<Item = Turn>) -> Vec<String> {
     let model = Script::new(turns);
     scene.run(&model).ends();
     model.results()
-}
-
-fn read(path: &str) -> Turn {
-    call("read", json!({"path": path}))
 }
 
 #[test]

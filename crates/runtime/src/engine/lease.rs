@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use alcove_gate::{Gate, Link};
 use alcove_protocol::{
-    Cancel, Completion, Context, Delta, Event, EventSink, Model, ModelError, ModelInfo, Problem,
+    Cancel, Completion, Context, Event, EventSink, Model, ModelError, ModelInfo, OnDelta, Problem,
     Request, Result,
 };
 
@@ -257,7 +257,7 @@ impl<M: Model> Model for Supervised<M> {
     fn complete(
         &mut self,
         request: &Request<'_>,
-        on_delta: &mut dyn FnMut(Delta<'_>),
+        on_delta: OnDelta<'_>,
         cancel: &Cancel,
     ) -> Result<Completion, ModelError> {
         let result = self.model.complete(request, on_delta, cancel);

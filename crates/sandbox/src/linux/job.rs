@@ -88,8 +88,12 @@ impl Job {
         let network_files = if grants.network() { NETWORK_FILES } else { &[] };
         let system =
             SYSTEM_FOLDERS.iter().chain(SYSTEM_FILES).chain(network_files).map(OsString::from);
-        let granted =
-            grants.readable().iter().chain([&policy.program, &policy.results]).map(OsString::from);
+        let granted = grants
+            .readable()
+            .iter()
+            .chain(&policy.skills)
+            .chain([&policy.program, &policy.results])
+            .map(OsString::from);
 
         let mut path = OsString::from(programs);
         path.push(":/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin");

@@ -2,7 +2,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
-use alcove_protocol::{Effort, FileChange, Message, Outcome, Usage};
+use alcove_protocol::{Compaction, Effort, FileChange, Message, Outcome, Reply, Usage};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -34,12 +34,23 @@ pub enum Entry {
     Widened {
         flags: String,
     },
-    /// Undo's name for the turn that begins.
+    /// `name` is undo's for the turn, and `model` the server's for the model.
     TurnStarted {
         name: String,
+        model: String,
     },
     Message(Message),
+    /// A reply as the model wrote it, where the conversation goes on with a mended or shortened one.
+    Original(Reply),
+    /// For the request that the next reply, or the next compaction's summary, answers.
     Usage(Usage),
+    /// From here on these messages stand for all earlier ones.
+    Compacted {
+        method: Compaction,
+        summary: String,
+        messages: Vec<Message>,
+    },
+    Seen(Sighting),
     TurnEnded {
         outcome: Outcome,
         changes: Vec<FileChange>,
@@ -48,6 +59,15 @@ pub enum Entry {
     Undone {
         paths: Vec<String>,
     },
+}
+
+/// A version of a file that the model has read or written.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    pub path: String,
+    pub hash: String,
+    /// How many lines from its start the model has seen. `None` is all of them.
+    pub lines: Option<usize>,
 }
 
 /// A model as the person names it, in flags or in settings.

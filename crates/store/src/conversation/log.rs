@@ -16,6 +16,7 @@ pub struct Conversation {
     workspace: PathBuf,
     file: File,
     entries: Vec<Entry>,
+    times: Vec<Timestamp>,
     last_line: Option<u64>,
     /// The file ends in the middle of a line, which the next write must close first.
     torn: bool,
@@ -34,8 +35,7 @@ impl Conversation {
         Ok(conversation)
     }
 
-    pub(super) fn open(id: String, folder: PathBuf) -> Result<Self> {
-        let mut file = lock(&id, &folder)?;
+    pub(super) fn read(id: String, folder: PathBuf, mut file: File) -> Result<Self> {
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).with_context(|| format!("Cannot read conversation {id}"))?;
         let mut lines = bytes.split(|&byte| byte == b'\n').filter(|line| !line.is_empty());
@@ -55,6 +55,7 @@ impl Conversation {
                 Ok(line) => {
                     conversation.last_line = Some(line.id);
                     conversation.entries.push(line.entry);
+                    conversation.times.push(line.time);
                 }
                 // A line that merely stops short was being written at a crash.
                 Err(error) => conversation.damaged_lines += usize::from(!error.is_eof()),
@@ -70,6 +71,7 @@ impl Conversation {
             workspace,
             file,
             entries: Vec::new(),
+            times: Vec::new(),
             last_line: None,
             torn: false,
             damaged_lines: 0,
@@ -93,6 +95,11 @@ impl Conversation {
         &self.entries
     }
 
+    /// When each entry was written.
+    pub fn times(&self) -> &[Timestamp] {
+        &self.times
+    }
+
     /// How many lines could not be read and were passed over.
     pub fn damaged_lines(&self) -> usize {
         self.damaged_lines
@@ -100,18 +107,15 @@ impl Conversation {
 
     pub fn append(&mut self, entry: Entry) -> Result<()> {
         let id = self.last_line.map_or(1, |last| last + 1);
-        self.write_line(&Line {
-            id,
-            parent: self.last_line,
-            time: Timestamp::now(),
-            entry: &entry,
-        })?;
+        let time = Timestamp::now();
+        self.write_line(&Line { id, parent: self.last_line, time, entry: &entry })?;
         self.last_line = Some(id);
         // A write already survives our own death. This carries a whole turn over a power cut.
         if matches!(entry, Entry::TurnEnded { .. }) {
             self.file.sync_data().context("Cannot save the conversation")?;
         }
         self.entries.push(entry);
+        self.times.push(time);
         Ok(())
     }
 

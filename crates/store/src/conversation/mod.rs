@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use alcove_protocol::{Context, Problem, Result};
 
 use crate::disk;
-pub use entry::{Entry, ModelChoice};
+pub use entry::{Entry, ModelChoice, Sighting};
 pub use log::Conversation;
 pub use summary::Summary;
 
@@ -37,7 +37,17 @@ impl Conversations {
 
     /// Opens a conversation for this process alone.
     pub fn open(&self, id: &str) -> Result<Conversation> {
-        Conversation::open(id.to_owned(), self.folder.join(id))
+        let folder = self.folder.join(id);
+        let file = log::lock(id, &folder)?;
+        Conversation::read(id.to_owned(), folder, file)
+    }
+
+    /// A conversation as it stands now, even while it runs. Nothing can be appended to it.
+    pub fn peek(&self, id: &str) -> Result<Conversation> {
+        let folder = self.folder.join(id);
+        let file = fs::File::open(folder.join(LOG))
+            .with_context(|| format!("Cannot open conversation {id}"))?;
+        Conversation::read(id.to_owned(), folder, file)
     }
 
     /// The one id that starts with `prefix`.

@@ -35,6 +35,8 @@ pub(super) struct Folder {
     pub objects: Objects,
     /// Whether copies were added since this was last cleared.
     pub grew: bool,
+    /// Whether the last call left any change.
+    pub changed: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -95,6 +97,7 @@ impl Folder {
             objects: Objects::new(store.join("objects")),
             index: Index::default(),
             grew: false,
+            changed: false,
             root,
             store,
         }
@@ -242,6 +245,7 @@ impl Folder {
         let tree = Tree::open(&self.root)?;
         let changes = self.look(&tree, capacity)?;
         let mut refusal = None;
+        let count = changes.len();
         if !changes.is_empty() {
             let mut turn = self.turn(&pending.turn)?;
             if turn.last_step != pending.step {
@@ -250,6 +254,7 @@ impl Folder {
                 turn.save()?;
             }
         }
+        self.changed = count > refusal.as_ref().map_or(0, |refusal| refusal.paths.len());
         self.save_index()?;
         fs::remove_file(self.store.join(PENDING))?;
         Ok(refusal)

@@ -34,7 +34,7 @@ use folder::Folder;
 pub use folder::Refusal;
 use lock::Lock;
 pub use revert::UndoReport;
-pub use tracker::{Begun, Step, Tracker};
+pub use tracker::{Begun, Ended, Step, Tracker};
 use turn::TurnName;
 
 /// The undo data of every folder.

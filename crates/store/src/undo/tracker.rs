@@ -36,6 +36,11 @@ pub struct Step {
     witnesses: Vec<PathBuf>,
 }
 
+pub struct Ended {
+    pub changed: bool,
+    pub refusals: Vec<Refusal>,
+}
+
 impl Step {
     /// For the sandbox to keep locked and touched while the call lives.
     pub fn witnesses(&self) -> &[PathBuf] {
@@ -100,7 +105,7 @@ impl Tracker {
     }
 
     /// Records what the call changed, and puts protected files back.
-    pub fn end(&mut self, step: Step) -> Result<Vec<Refusal>> {
+    pub fn end(&mut self, step: Step) -> Result<Ended> {
         let folders = &mut self.folders[..step.witnesses.len()];
         let mut refusals = Vec::new();
         let mut grew = false;
@@ -115,7 +120,7 @@ impl Tracker {
         if grew {
             self.undo.make_room(folders, &self.pending.turn)?;
         }
-        Ok(refusals)
+        Ok(Ended { changed: folders.iter().any(|folder| folder.changed), refusals })
     }
 
     /// What this turn has changed so far.

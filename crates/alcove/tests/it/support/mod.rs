@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use http::{Http, Incoming, Outgoing};
-pub use model::{Script, Turn, bash, call, say};
+pub use model::{Script, Turn, bash, cache_breaks, call, edit, read, say, think, write};
 pub use scene::{Ended, Finish, Scene, User, signal};
 
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
@@ -51,6 +51,14 @@ pub fn processes_with(text: &str) -> Vec<u32> {
             .is_ok_and(|line| String::from_utf8_lossy(&line).contains(text))
     });
     matching.filter_map(|process| process.file_name().to_str()?.parse().ok()).collect()
+}
+
+/// Runs one of the scripts in `tests/python` on some JSON, and returns the JSON that it prints.
+pub fn python(scene: &Scene, script: &str, input: &serde_json::Value) -> serde_json::Value {
+    let input =
+        std::fs::File::open(scene.write("../outside/input.json", input.to_string())).unwrap();
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/python").join(script);
+    scene.command(tool("python")).arg(script).stdin(input).succeeds().events().remove(0)
 }
 
 /// A program that `scripts/tools` installed.

@@ -26,6 +26,34 @@ pub fn call(name: &str, arguments: Value) -> Turn {
     Turn { delta: json!({"tool_calls": [call]}), finish: json!("tool_calls"), ..say("") }
 }
 
+pub fn think(reasoning: &str) -> Turn {
+    say("").thinking(reasoning)
+}
+
+pub fn read(path: &str) -> Turn {
+    call("read", json!({"path": path}))
+}
+
+pub fn write(path: &str, content: &str) -> Turn {
+    call("write", json!({"path": path, "content": content}))
+}
+
+pub fn edit(path: &str, old: &str, new: &str) -> Turn {
+    call("edit", json!({"path": path, "old": old, "new": new}))
+}
+
+/// How many requests are not the one before with more at its end.
+pub fn cache_breaks(requests: &[Value]) -> usize {
+    let messages = |request: &Value| request["messages"].as_array().unwrap().clone();
+    requests
+        .windows(2)
+        .filter(|pair| {
+            pair[0]["tools"] != pair[1]["tools"]
+                || !messages(&pair[1]).starts_with(&messages(&pair[0]))
+        })
+        .count()
+}
+
 pub fn bash(command: &str) -> Turn {
     call("bash", json!({"command": command}))
 }
@@ -33,6 +61,19 @@ pub fn bash(command: &str) -> Turn {
 impl Turn {
     pub fn raw(reply: Outgoing) -> Self {
         Self { instead: Some(reply), ..say("") }
+    }
+
+    pub fn thinking(mut self, reasoning: &str) -> Self {
+        self.delta["reasoning_content"] = json!(reasoning);
+        self
+    }
+
+    /// Streams these pieces one by one, and then never ends.
+    pub fn endless(deltas: impl Iterator<Item = Value>) -> Self {
+        let events: String = deltas
+            .map(|delta| format!("data: {}\n\n", json!({"choices": [{"delta": delta}]})))
+            .collect();
+        Self::raw(Outgoing { hang: true, ..Outgoing::new(200, events) })
     }
 
     pub fn cut_off(self) -> Self {
@@ -85,6 +126,16 @@ impl Script {
                 Outgoing::missing()
             }
         }))
+    }
+
+    /// Everything in the last request but its tools.
+    pub fn context(&self) -> String {
+        self.messages()
+            .iter()
+            .map(|message| {
+                format!("{}\n{}\n", message["content"].as_str().unwrap(), message["tool_calls"])
+            })
+            .collect()
     }
 
     /// The messages of the last request.

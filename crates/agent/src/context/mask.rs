@@ -1,0 +1,50 @@
+//! The first stage of compaction, which needs no model: old results and reasoning are cleared.
+
+use std::collections::HashSet;
+
+use alcove_protocol::Message;
+
+use super::step_starts;
+use crate::tokens;
+use crate::tools::skill;
+
+/// A result this short costs less than the note that would replace it.
+const WORTH_MASKING: usize = 70;
+const KEPT_START: usize = 16;
+
+/// Clears all but the last step and as many more as cost `recent` tokens. `save` keeps a result's
+/// text where the model can find it, and returns that place.
+pub(crate) fn mask(
+    messages: &[Message],
+    recent: usize,
+    mut save: impl FnMut(&str) -> Option<String>,
+) -> Vec<Message> {
+    let mut starts = step_starts(messages);
+    let last_step = starts.next().map_or(0, |(start, _)| start);
+    let kept_from =
+        starts.take_while(|&(_, cost)| cost <= recent).last().map_or(last_step, |(start, _)| start);
+    let loaded: HashSet<_> =
+        skill::loaded(messages).into_values().map(|result| &result.id).collect();
+    let mut masked = messages.to_vec();
+    for (position, message) in masked.iter_mut().enumerate() {
+        match message {
+            Message::Tool(result) if loaded.contains(&result.id) => {}
+            Message::Tool(result) if skill::holds_instructions(result) => {
+                result.text = "[Unloaded.]".to_owned()
+            }
+            Message::Tool(result)
+                if position < kept_from
+                    && tokens::prefix(&result.text, WORTH_MASKING).len() < result.text.len() =>
+            {
+                let start =
+                    tokens::prefix(result.text.lines().next().unwrap_or_default(), KEPT_START);
+                let place =
+                    save(&result.text).map(|place| format!(": {place}")).unwrap_or_default();
+                result.text = format!("{start}\n[Cleared to save space{place}]");
+            }
+            Message::Assistant(reply) if position < kept_from => reply.reasoning.clear(),
+            _ => {}
+        }
+    }
+    masked
+}

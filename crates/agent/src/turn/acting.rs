@@ -1,0 +1,143 @@
+//! Runs a reply's calls, with the hooks looking on.
+
+use alcove_protocol::{
+    Event, Message, Outcome, Problem, Reply, Result, Said, ToolCall, ToolResult,
+};
+use alcove_store::Entry;
+
+use super::Agent;
+use crate::files::Operation;
+use crate::hooks::{Alert, Step};
+use crate::recovery::{Fault, arguments};
+use crate::tools::{self, Answer, typed};
+use crate::verify;
+
+const MOST_UNUSABLE_REPLIES: u32 = 3;
+const VERIFY: &str = "verify";
+
+impl Agent {
+    pub(super) fn act(&mut self, reply: Reply) -> Result<Option<Outcome>> {
+        (self.turn.unusable, self.turn.may_think) = (0, true);
+        let calls = reply.calls.clone();
+        self.history.push(Message::Assistant(reply))?;
+        for call in &calls {
+            self.workbench.cancel.check()?;
+            self.announce(call);
+            let refusal = self.turn.trajectory.refusal(call);
+            let mut answer = match refusal {
+                Some(refusal) => Answer::failure(refusal),
+                None => self.run(call, calls.len())?,
+            };
+            // Looking at the evidence neither mends an error nor makes one.
+            if refusal.is_none() && call.name != VERIFY {
+                self.turn.last_error = answer.failed.then(|| answer.text.clone());
+            }
+            let step = refusal.map_or_else(
+                || Step::ran(call, &answer.text, answer.failed, answer.changed_files),
+                |_| Step::refused(call),
+            );
+            self.turn.trajectory.spent.time = self.turn.started.elapsed();
+            let alert = self.turn.trajectory.record(step, &self.limits);
+            if let (Some(Alert::Nudge(nudge)), None) = (&alert, refusal) {
+                let may_verify = self.model.info().native_tools
+                    && self.turn.verifications < verify::MOST_PER_TURN;
+                answer.note(&format!(
+                    "{nudge}{}",
+                    if may_verify { " Call verify to see where you stand." } else { "" }
+                ));
+            }
+            self.answer(call, answer)?;
+            if let Some(Alert::Stop(problem)) = alert {
+                return self.stop(problem, None).map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    /// An error is Alcove's own failure, and ends the turn.
+    fn run(&mut self, call: &ToolCall, calls_in_step: usize) -> Result<Answer> {
+        let arguments = match arguments::check(call, &self.prompt.tools) {
+            Ok(arguments) => arguments,
+            Err(advice) => return Ok(Answer::failure(advice)),
+        };
+        let (output, page) = self.budget.results(calls_in_step);
+        let [output, page, skill] = [output, page, self.budget.working() / 4]
+            .map(|tokens| self.history.to_estimated(tokens));
+        let operation = match call.name.as_str() {
+            "bash" => return tools::bash(&mut self.workbench, typed(arguments)?, output),
+            "skill" => {
+                return Ok(tools::skill::run(
+                    &self.skills,
+                    &typed(arguments)?,
+                    self.history.messages(),
+                    skill,
+                    |text| self.workbench.save_result(text),
+                ));
+            }
+            VERIFY => return self.verify_on_request(),
+            "read" => Operation::Read(typed(arguments)?),
+            "write" => Operation::Write(typed(arguments)?),
+            _ => Operation::Edit(typed(arguments)?),
+        };
+        tools::file(&mut self.workbench, operation, page, self.history.files_seen())
+    }
+
+    /// Tells the model why its reply could not be used, a bounded number of times.
+    pub(super) fn correct(&mut self, reply: Reply, fault: Fault) -> Result<Option<Outcome>> {
+        self.turn.unusable += 1;
+        // Thinking is what most often uses up a reply.
+        self.turn.may_think = fault == Fault::MalformedCall;
+        let problem = match fault {
+            Fault::CutOffCall | Fault::CutOffText => "cut off",
+            Fault::Empty => "empty",
+            Fault::MalformedCall => "a tool call that cannot be read",
+        };
+        self.emit(Event::Retry { reason: format!("The model's reply was {problem}") });
+        self.interject(reply, Answer::failure(fault.advice()))?;
+        if self.turn.unusable < MOST_UNUSABLE_REPLIES {
+            return Ok(None);
+        }
+        let problem = Problem::new(format!(
+            "{MOST_UNUSABLE_REPLIES} replies in a row could not be used; the last was {problem}"
+        ));
+        self.stop(problem.hint("Try a lower --effort, a larger --context, or another model."), None)
+            .map(Some)
+    }
+
+    /// Adds a reply that is not acted on, and Alcove's answer to it. That goes in a tool result,
+    /// if need be of a call made for the purpose: a user message would make some templates drop
+    /// the turn's reasoning, and so lose the cache.
+    pub(super) fn interject(&mut self, mut reply: Reply, answer: Answer) -> Result<()> {
+        if reply.calls.is_empty() && self.model.info().native_tools {
+            reply.calls.push(ToolCall::new(VERIFY, "{}"));
+        }
+        let calls = reply.calls.clone();
+        self.history.push(Message::Assistant(reply))?;
+        for call in &calls {
+            self.announce(call);
+            self.answer(call, Answer { failed: answer.failed, ..Answer::success(&answer.text) })?;
+        }
+        if calls.is_empty() {
+            self.history.push(Message::User(Said::by_alcove(answer.text)))?;
+        }
+        Ok(())
+    }
+
+    fn announce(&self, call: &ToolCall) {
+        let arguments =
+            serde_json::from_str(&call.arguments).unwrap_or_else(|_| call.arguments.clone().into());
+        self.emit(Event::ToolCall { id: call.id.clone(), name: call.name.clone(), arguments });
+    }
+
+    fn answer(
+        &mut self,
+        call: &ToolCall,
+        Answer { text, failed, sighting, .. }: Answer,
+    ) -> Result<()> {
+        let result = ToolResult { id: call.id.clone(), name: call.name.clone(), text, failed };
+        self.history.push(Message::Tool(result.clone()))?;
+        sighting.map(|sighting| self.history.add(Entry::Seen(sighting))).transpose()?;
+        self.emit(Event::ToolResult(result));
+        Ok(())
+    }
+}

@@ -1,0 +1,151 @@
+//! The end of a turn: an answer that stands up, or an honest stop.
+
+use alcove_protocol::{ChangeKind, Message, Outcome, Problem, Reply, Result};
+
+use super::Agent;
+use crate::hooks::finish::{self, Doubt, Ending, Weight};
+use crate::hooks::mentions::Stance;
+use crate::tokens;
+use crate::tools::Answer;
+use crate::verify::{self, Evidence};
+
+const MOST_REJECTIONS: u32 = 2;
+
+impl Agent {
+    pub(super) fn conclude(&mut self, reply: Reply) -> Result<Option<Outcome>> {
+        (self.turn.unusable, self.turn.may_think) = (0, true);
+        let answer = reply.text.trim().to_owned();
+        if let Some(text) = (self.inbox)() {
+            self.history.push(Message::Assistant(reply))?;
+            return self.steer(text).map(|()| None);
+        }
+        let doubts = self.doubts(&answer)?;
+        let gravest = doubts.iter().map(|doubt| doubt.weight).max();
+        let listed = Vec::from_iter(doubts.iter().map(|doubt| doubt.text.as_str())).join("; ");
+        let can_go_on = self.limits.reached(self.turn.trajectory.spent).is_none();
+        let sends_back = can_go_on
+            && match gravest {
+                None => false,
+                Some(Weight::Question | Weight::Admitted) => {
+                    self.turn.rejections == 0 && self.may_verify()
+                }
+                Some(Weight::Hidden) => self.turn.rejections < MOST_REJECTIONS,
+            };
+        if sends_back {
+            self.turn.rejections += 1;
+            let evidence =
+                if self.may_verify() { self.verification(&answer)? + "\n" } else { String::new() };
+            let lead = if self.turn.rejections == 1 {
+                "Your answer was held back"
+            } else {
+                "Your answer is refused again"
+            };
+            let text = format!(
+                "{lead}: {listed}.\n{evidence}Put that right with your tools, or answer again, saying plainly what is not done. The user sees only your last answer."
+            );
+            return self.interject(reply, Answer::success(text)).map(|()| None);
+        }
+
+        self.history.push(Message::Assistant(reply))?;
+        let unfinished = || Problem::new(format!("The task is not finished: {listed}"));
+        Ok(Some(match gravest {
+            Some(Weight::Hidden) => self.stop(unfinished(), None)?,
+            Some(Weight::Admitted) => self.stop(unfinished(), Some(&answer))?,
+            _ if self.turn.verifications == 0 && doubts.is_empty() => Outcome::Finished { answer },
+            _ => Outcome::Finished {
+                answer: format!(
+                    "{answer}\n\n{}",
+                    self.evidence(&answer)?.summary(self.turn.last_error.is_some())
+                ),
+            },
+        }))
+    }
+
+    pub(super) fn verify_on_request(&mut self) -> Result<Answer> {
+        if !self.may_verify() {
+            return Ok(Answer::success(
+                "You have verified twice in this turn, which is the limit. Finish the work, and answer.",
+            ));
+        }
+        let text = self.verification("")?;
+        Ok(Answer::success(format!(
+            "{text}\nCheck each part of the request against this. Fix what is wrong or missing; if nothing is, answer."
+        )))
+    }
+
+    /// Says what is done and what is not, from the evidence. `last_words` are the model's, if honest.
+    pub(super) fn stop(&mut self, error: Problem, last_words: Option<&str>) -> Result<Outcome> {
+        let evidence = self.evidence("")?;
+        let unmade = evidence
+            .requested
+            .iter()
+            .filter(|file| file.stance == Stance::Promised && evidence.is_missing(&file.name));
+        let unmade = Vec::from_iter(unmade.map(|file| file.name.as_str())).join(", ");
+        let not_done = if unmade.is_empty() {
+            format!("{}.", error.cause)
+        } else {
+            format!("{unmade} was asked for, and does not exist.")
+        };
+        let mut lines = Vec::from_iter(last_words.map(|words| format!("{words}\n")));
+        lines.push("Alcove stopped before the task was finished.".to_owned());
+        lines.push(format!("Done: {}", verify::describe_changes(&evidence.changes)));
+        lines.push(format!("Not done: {not_done}"));
+        let last_lines = |error: &String| {
+            Vec::from_iter(error.lines().filter(|line| !line.starts_with('[')))
+                .pop()
+                .or(error.lines().next())
+                .map(str::to_owned)
+        };
+        lines.extend(
+            self.turn
+                .last_error
+                .as_ref()
+                .and_then(last_lines)
+                .map(|line| format!("Last error: {}", tokens::prefix(&line, 100))),
+        );
+        Ok(Outcome::Stopped {
+            answer: lines.join("\n"),
+            error: error.hint("Resume the conversation with a hint, or try a smaller task."),
+        })
+    }
+
+    fn may_verify(&self) -> bool {
+        self.turn.verifications < verify::MOST_PER_TURN
+    }
+
+    fn verification(&mut self, answer: &str) -> Result<String> {
+        self.turn.verifications += 1;
+        let budget = self.history.to_estimated(self.budget.results(1).0);
+        Ok(self.evidence(answer)?.report(
+            &self.history.request().join("\n"),
+            self.turn.last_error.as_deref(),
+            budget,
+        ))
+    }
+
+    fn evidence(&self, answer: &str) -> Result<Evidence> {
+        Evidence::gather(&self.workbench, &self.history.request().join("\n"), answer, true)
+    }
+
+    fn doubts(&self, answer: &str) -> Result<Vec<Doubt>> {
+        let evidence =
+            Evidence::gather(&self.workbench, &self.history.request().join("\n"), answer, false)?;
+        let is_accounted_for = |name: &str| {
+            let removed = evidence.changes.iter().any(|change| match &change.kind {
+                ChangeKind::Renamed { from } => from.ends_with(name),
+                kind => *kind == ChangeKind::Deleted && change.path.ends_with(name),
+            });
+            let is_read_about = |message: &Message| matches!(message, Message::Tool(result) if !result.failed && result.name != "verify" && result.text.contains(name));
+            removed || self.history.messages().iter().any(is_read_about)
+        };
+        Ok(finish::doubts(&Ending {
+            answer,
+            used_tools: !self.turn.trajectory.steps.is_empty(),
+            last_call_failed: self.turn.last_error.is_some(),
+            requested: &evidence.requested,
+            named: &evidence.named,
+            is_missing: &|name| evidence.is_missing(name),
+            is_accounted_for: &is_accounted_for,
+        }))
+    }
+}

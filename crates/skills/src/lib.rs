@@ -1,0 +1,135 @@
+//! Skills in the Agent Skills format: a folder with a `SKILL.md`, and whatever that refers to.
+
+mod format;
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+const BUILT_IN: &[(&str, &str)] =
+    &[("large-files", include_str!("../library/large-files/SKILL.md"))];
+
+/// Where agents keep a project's skills.
+const WORKSPACE_FOLDERS: &[&str] = &[".claude/skills", ".agents/skills", ".alcove/skills"];
+/// Some collections sort their skills into groups.
+const DEEPEST: usize = 3;
+const LARGEST_FILE: u64 = 1 << 20;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Skill {
+    pub name: String,
+    pub description: String,
+    pub instructions: String,
+    pub origin: Origin,
+    /// Free of links. A built-in skill has none.
+    pub folder: Option<PathBuf>,
+    /// False if its author meant it to be used only when asked for by name.
+    pub advertised: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    BuiltIn,
+    User,
+    Workspace,
+}
+
+#[derive(Debug, Default)]
+pub struct Library {
+    skills: BTreeMap<String, Skill>,
+    /// The files that could not be used, each with the reason.
+    pub problems: Vec<String>,
+}
+
+impl Library {
+    /// Of two skills with one name, the workspace's wins over the user's, and that over Alcove's.
+    pub fn load(users_folder: &Path, trusted_workspace: Option<&Path>) -> Self {
+        let mut library = Self::default();
+        for (name, text) in BUILT_IN {
+            library.add(format::parse(text, name, Origin::BuiltIn));
+        }
+        library.add_folder(users_folder, Origin::User, Path::new("/"), 0);
+        if let Some(workspace) = trusted_workspace {
+            for folder in WORKSPACE_FOLDERS {
+                library.add_folder(&workspace.join(folder), Origin::Workspace, workspace, 0);
+            }
+        }
+        library
+    }
+
+    /// Whether trusting `workspace` could add any skill. It opens no file.
+    pub fn is_offered_by(workspace: &Path) -> bool {
+        WORKSPACE_FOLDERS.iter().any(|folder| {
+            workspace.join(folder).read_dir().is_ok_and(|mut entries| entries.next().is_some())
+        })
+    }
+
+    /// By name.
+    pub fn skills(&self) -> impl Iterator<Item = &Skill> {
+        self.skills.values()
+    }
+
+    pub fn find(&self, name: &str) -> Option<&Skill> {
+        self.skills.get(&format::normal_name(name))
+    }
+
+    /// The skills that share words with `query`, best first.
+    pub fn search(&self, query: &str) -> Vec<&Skill> {
+        let query = query.to_lowercase();
+        let words: Vec<_> = query
+            .split(|letter: char| !letter.is_alphanumeric())
+            .filter(|word| word.len() > 1)
+            .collect();
+        let score = |skill: &Skill| {
+            let description = skill.description.to_lowercase();
+            let stems = words.iter().map(|word| word.strip_suffix('s').unwrap_or(word));
+            stems
+                .map(|stem| {
+                    3 * usize::from(skill.name.contains(stem))
+                        + usize::from(description.contains(stem))
+                })
+                .sum::<usize>()
+        };
+        let mut found: Vec<_> =
+            self.skills().filter(|skill| skill.advertised && score(skill) > 0).collect();
+        found.sort_by_cached_key(|skill| std::cmp::Reverse(score(skill)));
+        found
+    }
+
+    fn add(&mut self, skill: Skill) {
+        self.skills.insert(skill.name.clone(), skill);
+    }
+
+    /// No link is followed out of `boundary`: a workspace must not pass off other files as skills.
+    fn add_folder(&mut self, folder: &Path, origin: Origin, boundary: &Path, depth: usize) {
+        let inside =
+            |path: &Path| path.canonicalize().ok().filter(|real| real.starts_with(boundary));
+        let Some(real) = inside(folder) else { return };
+        let Some(file) = ["SKILL.md", "skill.md"]
+            .iter()
+            .find_map(|name| inside(&real.join(name)).filter(|file| file.is_file()))
+        else {
+            let mut entries: Vec<_> =
+                real.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+            entries.sort();
+            let folders = entries
+                .iter()
+                .filter(|path| depth < DEEPEST && path.is_dir() && !path.ends_with(".git"));
+            return folders.for_each(|inner| self.add_folder(inner, origin, boundary, depth + 1));
+        };
+        let mut bytes = Vec::new();
+        match std::fs::File::open(&file)
+            .and_then(|opened| opened.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
+        {
+            Ok(size) if size as u64 > LARGEST_FILE => {
+                self.problems.push(format!("{} is over 1 MB", file.display()))
+            }
+            Ok(_) => {
+                let name = folder.file_name().unwrap_or_default().to_string_lossy();
+                let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+                self.add(Skill { folder: Some(real), ..format::parse(&text, &name, origin) });
+            }
+            Err(error) => self.problems.push(format!("{}: {error}", file.display())),
+        }
+    }
+}
