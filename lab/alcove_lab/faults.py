@@ -151,10 +151,8 @@ def _context(harness: Harness) -> Iterator[Verdict]:
     yield "A 16,000-token window: no overflow", small.finished and small.server.overflows == 0
     task = "Count the ZEBRAS."
     misled = play(harness, noisy_steps(harness, 40), task=task, real_window=32_000)
-    yield (
-        "A window smaller than stated: recovers, with the task",
-        misled.finished and task in json.dumps(misled.messages),
-    )
+    yield "A window smaller than stated: recovers", misled.finished
+    yield "A summary that omits the task: the task survives", misled.finished and task in json.dumps(misled.messages)
 
 
 def _finishes(harness: Harness) -> Iterator[Verdict]:

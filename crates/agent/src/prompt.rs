@@ -115,7 +115,7 @@ pub(crate) fn standing_instructions(
     trouble.into_iter().for_each(|trouble| {
         (workbench.events)(Event::notice(format!("{STANDING_INSTRUCTIONS} {trouble}.")))
     });
-    Ok((!answer.failed).then_some(answer.text))
+    Ok((!answer.failed && !matches!(answer.text.trim(), "" | "[empty]")).then_some(answer.text))
 }
 
 impl Example {

@@ -13,9 +13,26 @@ pub(crate) fn prefix(text: &str, tokens: usize) -> &str {
     let mut spent = 0;
     let mut over = costs(text).skip_while(|(_, cost)| {
         spent += cost;
-        spent <= tokens * WHOLE
+        spent <= tokens.saturating_mul(WHOLE)
     });
     &text[..over.next().map_or(text.len(), |(position, _)| position)]
+}
+
+/// About the longest end of `text` that costs at most `tokens`.
+pub(crate) fn suffix(text: &str, tokens: usize) -> &str {
+    // No token is longer than this, so the rest need not be looked at.
+    let text = &text[text.ceil_char_boundary(text.len().saturating_sub(tokens * WHOLE * 4))..];
+    &text[prefix(text, (estimate(text) + 4).saturating_sub(tokens)).len()..]
+}
+
+/// `text` within about `tokens`, with `gap` in place of its middle if it has to be cut.
+pub(crate) fn ends(text: &str, tokens: usize, gap: impl FnOnce() -> String) -> String {
+    if prefix(text, tokens).len() == text.len() {
+        return text.to_owned();
+    }
+    let gap = gap();
+    let half = tokens.saturating_sub(estimate(&gap) + 2) / 2;
+    format!("{}{gap}{}", prefix(text, half), suffix(text, half))
 }
 
 fn costs(text: &str) -> impl Iterator<Item = (usize, usize)> {

@@ -1,6 +1,8 @@
 //! Sets the request, word for word, beside evidence from the workspace. A model's opinion of its
 //! own work comes second.
 
+use std::path::Path;
+
 use alcove_protocol::{ChangeKind, FileChange, Result};
 
 use crate::files::Facts;
@@ -11,17 +13,27 @@ pub(crate) const MOST_PER_TURN: u32 = 2;
 const MOST_CHANGES: usize = 12;
 
 pub(crate) struct Evidence {
+    pub is_question: bool,
     pub requested: Vec<Mention>,
     pub named: Vec<Mention>,
     pub changes: Vec<FileChange>,
     files: Vec<Facts>,
 }
 
+/// What became of a file that was asked for.
+#[derive(PartialEq)]
+pub(crate) enum Product {
+    Missing,
+    Untouched,
+    Empty,
+    Made,
+}
+
 impl Evidence {
     /// With `thorough` it also reopens the files that the turn changed.
     pub(crate) fn gather(
         workbench: &Workbench,
-        request: &str,
+        request: &[&str],
         answer: &str,
         thorough: bool,
     ) -> Result<Self> {
@@ -30,7 +42,7 @@ impl Evidence {
         let present = changes.iter().filter(|change| {
             thorough && change.kind != ChangeKind::Deleted && !change.path.ends_with('/')
         });
-        let promised = requested.iter().filter(|file| file.stance == Stance::Promised);
+        let promised = requested.iter().filter(|file| file.stance != Stance::Neutral);
         let mentioned = promised
             .chain(named.iter().filter(|file| file.stance != Stance::Denied))
             .map(|file| &file.name);
@@ -41,23 +53,45 @@ impl Evidence {
             }
         }
         let files = if names.is_empty() { Vec::new() } else { tools::inspect(workbench, names)? };
-        Ok(Self { requested, named, changes, files })
+        let is_question =
+            request.last().is_some_and(|words| words.trim_end().ends_with(['?', '？']));
+        Ok(Self { is_question, requested, named, changes, files })
     }
 
     pub(crate) fn is_missing(&self, name: &str) -> bool {
         self.files.iter().any(|file| file.name == name && file.is_missing())
     }
 
+    pub(crate) fn product(&self, name: &str) -> Product {
+        let Some(file) = self.files.iter().find(|file| file.name == name) else {
+            return Product::Made;
+        };
+        let is_changed = |path: &str| {
+            self.changes
+                .iter()
+                .any(|change| Path::new(&change.path).file_name() == Path::new(path).file_name())
+        };
+        match &file.path {
+            Some(path) if is_changed(path) && file.is_empty => Product::Empty,
+            Some(path) if is_changed(path) || name.starts_with(['$', '~']) => Product::Made,
+            // A namesake in another folder may be the one that was meant, but it is not new either.
+            Some(_) => Product::Untouched,
+            None => Product::Missing,
+        }
+    }
+
     /// For the model, in about `budget` tokens besides the request.
     pub(crate) fn report(&self, request: &str, last_error: Option<&str>, budget: usize) -> String {
-        let shown = tokens::prefix(request, budget);
-        let cut = if shown.len() < request.len() { " [and the rest, above]" } else { "" };
-        let mut lines = vec![format!("The request: \"{shown}\"{cut}"), "Evidence:".to_owned()];
-        let share = (budget / self.files.len().max(1)).saturating_sub(30).min(150);
+        let shown = tokens::ends(request, budget, || "\n[...]\n".to_owned());
+        let mut lines = vec![format!("The request: \"{shown}\""), "Evidence:".to_owned()];
+        let share = (budget / self.files.len().max(1)).saturating_sub(30).min(300);
         for file in self.distinct_files() {
-            let start = tokens::prefix(file.start.trim(), share);
-            let more = if start.len() < file.start.trim().len() { "..." } else { "" };
-            let start = if start.is_empty() { String::new() } else { format!(": {start:?}{more}") };
+            let excerpt = tokens::ends(file.excerpt.trim(), share, || " [...] ".to_owned());
+            let start = if excerpt.is_empty() || share < 20 {
+                String::new()
+            } else {
+                format!(": {excerpt:?}")
+            };
             lines.push(format!("- {file}{start}"));
         }
         lines.push(format!("- {}", describe_changes(&self.changes)));

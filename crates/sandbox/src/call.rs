@@ -48,7 +48,7 @@ impl Exit {
         Some(match self {
             Self::Code(_) => return None,
             Self::Signal(signal) => format!("killed by signal {signal}"),
-            Self::Cancelled => "stopped by the user".to_owned(),
+            Self::Cancelled => "interrupted".to_owned(),
             Self::OutOfTime(limit) => {
                 format!("stopped at the time limit of {} s", limit.as_secs_f64())
             }

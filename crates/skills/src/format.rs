@@ -15,11 +15,24 @@ pub(crate) fn parse(text: &str, folder_name: &str, origin: Origin) -> Skill {
         .and_then(|documents| documents.into_iter().next())
         .unwrap_or(Yaml::Null);
     let field = |key: &str| {
-        // Other agents accept a bare colon in a value, which YAML does not.
-        let as_typed = || header.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(':'));
-        fields[key]
-            .as_str()
-            .or_else(as_typed)
+        // Other agents accept headers that are not valid YAML, such as with a bare colon in a value.
+        let as_typed = || {
+            let mut lines = header.lines();
+            let first = lines.find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
+            let rest = lines.take_while(|line| line.starts_with([' ', '\t']));
+            Some(
+                rest.fold(
+                    first
+                        .trim()
+                        .trim_start_matches(['>', '|', '-'])
+                        .trim_matches(['"', '\''])
+                        .to_owned(),
+                    |all, line| all + line,
+                ),
+            )
+        };
+        let value = fields[key].as_str().map(str::to_owned).or_else(as_typed);
+        value
             .map(|value| Vec::from_iter(value.split_whitespace()).join(" "))
             .filter(|value| !value.is_empty())
     };
@@ -52,8 +65,9 @@ fn split(text: &str) -> Option<(&str, &str)> {
 
 pub(crate) fn normal_name(name: &str) -> String {
     let name = name.to_lowercase();
-    let words =
-        name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words = name
+        .split(|letter: char| !letter.is_alphanumeric() && !"+#".contains(letter))
+        .filter(|word| !word.is_empty());
     Vec::from_iter(words).join("-").chars().take(LONGEST_NAME).collect()
 }
 
@@ -64,6 +78,7 @@ mod tests {
     #[test]
     fn every_usual_way_to_write_the_header_reads_the_same() {
         for header in [
+            "argument-hint: [a] [b]\ndescription: >\n  Fill forms:\n  fast.",
             "name: pdf-forms\ndescription: \"Fill forms: fast.\"",
             "description: Fill forms: fast.\nname: PDF Forms",
             "description: >-\n  Fill forms:\n  fast.\nallowed-tools: [Bash, Read]\nmetadata:\n  name: other\n  version: 1.0",

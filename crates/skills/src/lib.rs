@@ -97,7 +97,13 @@ impl Library {
     }
 
     fn add(&mut self, skill: Skill) {
-        self.skills.insert(skill.name.clone(), skill);
+        let origin = skill.origin;
+        if let Some(Skill { name, folder: Some(folder), instructions, .. }) =
+            self.skills.insert(skill.name.clone(), skill).filter(|hidden| hidden.origin == origin)
+            && self.skills[&name].instructions != instructions
+        {
+            self.problems.push(format!("{}: another is called {name} too", folder.display()));
+        }
     }
 
     /// No link is followed out of `boundary`: a workspace must not pass off other files as skills.

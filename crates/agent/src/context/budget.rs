@@ -5,6 +5,8 @@ const USUAL_WINDOW: usize = 32_768;
 /// These models degrade past this, whatever they can take.
 const LARGEST_WORKING_WINDOW: usize = 100_000;
 const SMALLEST_WINDOW: usize = 2_048;
+/// One refusal with no size in it is not enough to believe in less than this.
+const SMALLEST_USUAL_WINDOW: usize = 8_000;
 const LARGEST_RESERVE: usize = 12_000;
 
 #[derive(Clone, Copy, Debug)]
@@ -39,9 +41,11 @@ impl Budget {
 
     /// The server refused a prompt that we took for `used` tokens, and may have told its `window`.
     pub(crate) fn learn_from_overflow(&mut self, used: usize, window: Option<u32>) {
-        self.real = window.map_or(self.real, |tokens| self.real.min(tokens as usize));
-        if used <= self.limit() {
-            self.real = used;
+        let told = window.map(|tokens| tokens as usize).filter(|&tokens| tokens < self.real);
+        self.real = told.unwrap_or(self.real);
+        // A short prompt under a window that is news to us was refused for the reply's length.
+        if used <= self.limit() && told.is_none_or(|tokens| used > tokens / 2) {
+            self.real = used.max(SMALLEST_USUAL_WINDOW.min(self.real / 4 * 3));
         }
         self.real = self.real.max(SMALLEST_WINDOW);
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use alcove_protocol::{Message, Result, ToolCall, ToolResult};
+use alcove_protocol::{Message, Outcome, Result, ToolCall, ToolResult};
 use alcove_store::{Conversation, Entry, Sighting};
 
 use super::{cost, markers, total_cost};
@@ -110,12 +110,12 @@ impl History {
         words_in(self.entries())
     }
 
-    /// What the person has said in this turn.
+    /// What the person has said since the last turn that finished.
     pub(crate) fn request(&self) -> Vec<&str> {
-        let is_start = |entry: &Entry| matches!(entry, Entry::TurnStarted { .. });
-        let turn = self.entries().iter().rposition(is_start).unwrap_or(0);
-        let words = words_in(&self.entries()[turn..]);
-        if words.is_empty() { Vec::from_iter(self.persons_words().pop()) } else { words }
+        let is_finish = |entry: &Entry| {
+            matches!(entry, Entry::TurnEnded { outcome: Outcome::Finished { .. }, .. })
+        };
+        words_in(&self.entries()[self.entries().iter().rposition(is_finish).unwrap_or(0)..])
     }
 
     /// Undo's name for the last turn, unless that was taken back.

@@ -11,8 +11,9 @@ use regex::Regex;
 const SPACER: char = '\u{200b}';
 
 /// What follows the bracket and any spacers.
-const ANGLED: &str = r"[|｜][^\s<>]{1,64}>|[a-z_]{1,32}\|>|/?(?:think|tool_call|tool_response|s|SYS)>|(?:start|end)_of_(?:turn|image)>|[be]os>|(?:SPECIAL|extra_id)_\d+>";
-const SQUARE: &str = r"/?(?:INST|SYSTEM_PROMPT|THINK|TOOL_CALLS|TOOL_RESULTS|AVAILABLE_TOOLS)\]";
+const ANGLED: &str = r"[|｜][^\s<>]{1,64}>|[a-z_]{1,32}\|>|/?(?:think|tool_call|tool_response|s|SYS)>|(?:start|end)_of_(?:turn|image)>|(?:seed:)?[bes]o[spt]>|/?(?:seed|minimax):\w{1,16}>|(?:SPECIAL|extra_id)_\d+>";
+const SQUARE: &str =
+    r"/?(?:INST|ARGS|gMASK|SYSTEM_PROMPT|THINK|TOOL_CALLS|TOOL_RESULTS|AVAILABLE_TOOLS)\]";
 
 static MARKER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"<{SPACER}*(?:{ANGLED})|\[{SPACER}*(?:{SQUARE})"))
@@ -22,9 +23,12 @@ static MARKER: LazyLock<Regex> = LazyLock::new(|| {
 pub(crate) fn neutralise(text: &str) -> Cow<'_, str> {
     // Most text is spared the pattern, which takes a while to build.
     if !text.contains('<')
-        && !["INST]", "_PROMPT]", "THINK]", "[TOOL_", "/TOOL_", "_TOOLS]", "\u{200b}"]
-            .iter()
-            .any(|part| text.contains(part))
+        && ![
+            "INST]", "ARGS]", "gMASK]", "_PROMPT]", "THINK]", "[TOOL_", "/TOOL_", "_TOOLS]",
+            "\u{200b}",
+        ]
+        .iter()
+        .any(|part| text.contains(part))
     {
         return Cow::Borrowed(text);
     }

@@ -8,9 +8,9 @@ use super::step_starts;
 use crate::tokens;
 use crate::tools::skill;
 
-/// A result this short costs less than the note that would replace it.
-const WORTH_MASKING: usize = 70;
-const KEPT_START: usize = 16;
+/// A result this short costs little more than what would replace it.
+const WORTH_MASKING: usize = 90;
+const KEPT_START: usize = 36;
 
 /// Clears all but the last step and as many more as cost `recent` tokens. `save` keeps a result's
 /// text where the model can find it, and returns that place.
@@ -36,15 +36,20 @@ pub(crate) fn mask(
                 if position < kept_from
                     && tokens::prefix(&result.text, WORTH_MASKING).len() < result.text.len() =>
             {
-                let start =
-                    tokens::prefix(result.text.lines().next().unwrap_or_default(), KEPT_START);
-                let place =
-                    save(&result.text).map(|place| format!(": {place}")).unwrap_or_default();
-                result.text = format!("{start}\n[Cleared to save space{place}]");
+                let place = save(&result.text)
+                    .map(|place| format!(" To see it again, read {place}"))
+                    .unwrap_or_default();
+                result.text = format!("{}\n[Cleared.{place}]", opening(&result.text));
             }
             Message::Assistant(reply) if position < kept_from => reply.reasoning.clear(),
             _ => {}
         }
     }
     masked
+}
+
+/// Whole lines where there are any, and else whole words: half a name would mislead.
+fn opening(text: &str) -> &str {
+    let start = tokens::prefix(text, KEPT_START);
+    start.rsplit_once('\n').or(start.rsplit_once(' ')).map_or(start, |(whole, _)| whole.trim_end())
 }

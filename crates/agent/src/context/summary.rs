@@ -9,6 +9,9 @@ use crate::tools::skill;
 
 /// For the labels in the new first message.
 const LABELS: usize = 120;
+/// Between two of the person's messages.
+const SEPARATOR: usize = 5;
+const SHORTEST_CUT: usize = 100;
 const CHANGED_FILES: usize = 200;
 
 /// What must outlast the steps.
@@ -34,12 +37,12 @@ pub(crate) fn rebuild(
     mut save: impl FnMut(&str) -> Option<String>,
 ) -> Vec<Message> {
     let mut cut = |text: &str, budget: usize| {
-        let start = tokens::prefix(text, budget);
-        if start.len() == text.len() {
-            return text.to_owned();
-        }
-        let place = save(text).map(|place| format!(" The whole is in {place}")).unwrap_or_default();
-        format!("{}\n[Cut to fit.{place}]", tokens::prefix(start, budget.saturating_sub(30)))
+        tokens::ends(text, budget, || {
+            format!(
+                "\n[Cut to fit.{}]\n",
+                save(text).map(|place| format!(" The whole is in {place}")).unwrap_or_default()
+            )
+        })
     };
     let mut notes = vec![keepsakes.situation.clone()];
     if !summary.is_empty() {
@@ -59,7 +62,7 @@ pub(crate) fn rebuild(
     // The last step comes before the person's older words: the model has yet to see its result.
     let last_step = step_starts(messages).next().filter(|&(_, cost)| cost <= left / 2);
     let wanted: usize =
-        keepsakes.persons_words.iter().map(|words| tokens::estimate(words) + 2).sum();
+        keepsakes.persons_words.iter().map(|words| tokens::estimate(words) + SEPARATOR).sum();
     let spare = left.saturating_sub(wanted).min(room / 4);
     let tail = step_starts(messages).take_while(|&(_, cost)| cost <= spare).last().or(last_step);
     let (older, tail) = messages.split_at(tail.map_or(messages.len(), |(start, _)| start));
@@ -70,10 +73,14 @@ pub(crate) fn rebuild(
         .filter(|message| matches!(message, Message::User(said) if !said.text.is_empty()))
         .count();
     let words = &keepsakes.persons_words[..keepsakes.persons_words.len().saturating_sub(in_tail)];
-    let (latest, earlier) =
-        words.split_last().map_or(("", &[][..]), |(latest, earlier)| (*latest, earlier));
-    let earlier = earlier.join("\n---\n");
-    let text = cut(latest, left - tokens::estimate(&earlier).min(left / 3));
+    // Long messages are cut alike, so that one pasted document pushes out no short instruction.
+    let longest =
+        fair_share(words.iter().map(|words| tokens::estimate(words) + SEPARATOR).collect(), left)
+            .max(SHORTEST_CUT.min(left))
+            .saturating_sub(SEPARATOR);
+    let mut words: Vec<_> = words.iter().map(|words| cut(words, longest)).collect();
+    let text = words.pop().unwrap_or_default();
+    let earlier = words.join("\n---\n");
     left = left.saturating_sub(tokens::estimate(&text));
     if !earlier.is_empty() {
         let earlier = cut(&earlier, left);
@@ -93,6 +100,19 @@ pub(crate) fn rebuild(
         }
     }
     [&head, tail].concat()
+}
+
+/// The most that any one of `costs` may be, for all to fit in `room`.
+fn fair_share(mut costs: Vec<usize>, mut room: usize) -> usize {
+    costs.sort_unstable();
+    for (position, &cost) in costs.iter().enumerate() {
+        let share = room / (costs.len() - position);
+        if cost > share {
+            return share;
+        }
+        room -= cost;
+    }
+    usize::MAX
 }
 
 /// Stands in for a summary when the model gives none: the last one, what the model said that it
@@ -201,7 +221,8 @@ mod tests {
             let kept = format!("{rebuilt:?}");
             let all_fit = tokens::estimate(&words.concat()) < room / 4;
             assert!(
-                words.iter().all(|said| kept.contains(said) || (!all_fit && saved.contains(said))),
+                words.iter().all(|said| kept.contains(said)
+                    || (!all_fit && said.len() > 300 && saved.contains(said))),
                 "round {round}"
             );
         }

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use alcove_store::Sighting;
 
-use super::{Verdict, resolve};
+use super::{Job, Verdict, resolve};
 
 /// One file, and what the model knows of it.
 pub(super) struct Guard<'a> {
     shown: &'a str,
     known: Option<&'a Sighting>,
+    is_own: bool,
 }
 
 fn real_path(path: &str) -> String {
@@ -21,9 +22,12 @@ pub(super) fn hash(bytes: &[u8]) -> String {
 }
 
 impl<'a> Guard<'a> {
-    pub(super) fn new(path: &'a str, sightings: &'a [Sighting]) -> Self {
+    pub(super) fn new(path: &'a str, job: &'a Job) -> Self {
         let real = real_path(path);
-        Self { shown: path, known: sightings.iter().find(|sighting| sighting.path == real) }
+        let is_own = job.created.iter().any(|created| {
+            std::path::absolute(created).is_ok_and(|created| created == Path::new(&real))
+        });
+        Self { shown: path, known: job.known.iter().find(|sighting| sighting.path == real), is_own }
     }
 
     /// How many lines of this version the model has seen. `None` is all.
@@ -66,6 +70,7 @@ impl<'a> Guard<'a> {
         self.check_edit(&current)?;
         let (fault, next) = match self.lines_seen(&current) {
             None => return Ok(()),
+            _ if self.is_own => return Ok(()),
             Some(0) => ("exists, and you have not read it", "Read it first"),
             Some(_) => ("has more in it than you have read", "Use edit"),
         };

@@ -13,7 +13,8 @@ use super::{lines_in, resolve};
 
 const MOST_ENTRIES_SEARCHED: usize = 300_000;
 const LARGEST_OPENED: u64 = 50 * MB;
-const START_BYTES: usize = 1_000;
+const EXCERPT_TOKENS: usize = 400;
+const EMPTY: &str = "is empty";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Facts {
@@ -21,7 +22,9 @@ pub(crate) struct Facts {
     /// Where it was found.
     pub path: Option<String>,
     state: String,
-    pub start: String,
+    /// Its start and its end.
+    pub excerpt: String,
+    pub is_empty: bool,
 }
 
 impl Facts {
@@ -55,11 +58,17 @@ pub(super) fn run(names: &[String], folders: &[PathBuf]) -> Vec<Facts> {
             let path = entry.path();
             let text = path.strip_prefix(".").unwrap_or(&path).to_string_lossy();
             for (name, found) in names.iter().zip(&mut paths).filter(|(_, found)| found.is_none()) {
-                // A name with spaces reaches us as its last word.
-                if text
+                // A name with spaces reaches us as its last word; one in Chinese, with the words before it.
+                let is_longer = text
                     .strip_suffix(name.trim_start_matches("./"))
-                    .is_some_and(|rest| rest.ends_with(['/', ' ', '(', ')', '\'']))
-                {
+                    .is_some_and(|rest| rest.ends_with(['/', ' ', '(', ')', '\'']));
+                let is_shorter =
+                    name.strip_suffix(&*entry.file_name().to_string_lossy()).is_some_and(|rest| {
+                        rest.ends_with(|last: char| {
+                            !last.is_ascii() || last == '/' && !rest.is_ascii()
+                        })
+                    });
+                if is_longer || is_shorter {
                     *found = Some(text.to_string());
                 }
             }
@@ -69,9 +78,9 @@ pub(super) fn run(names: &[String], folders: &[PathBuf]) -> Vec<Facts> {
         }
     }
     let facts = names.iter().zip(paths).map(|(name, path)| {
-        let (state, start) =
+        let (state, excerpt) =
             path.as_deref().map_or_else(|| ("does not exist".to_owned(), String::new()), examine);
-        Facts { name: name.clone(), path, state, start }
+        Facts { name: name.clone(), path, is_empty: state == EMPTY, state, excerpt }
     });
     facts.collect()
 }
@@ -93,9 +102,12 @@ fn examine(path: &str) -> (String, String) {
     let fault =
         is_json.then(|| serde_json::from_str::<serde::de::IgnoredAny>(&content).err()).flatten();
     let state = match fault {
-        _ if content.trim().is_empty() => "is empty".to_owned(),
+        _ if content.trim().is_empty() => EMPTY.to_owned(),
         Some(error) => format!("is not valid JSON ({error})"),
         None => format!("exists ({})", lines_in(&content)),
     };
-    (state, content[..content.floor_char_boundary(START_BYTES)].to_owned())
+    (
+        state,
+        crate::tokens::ends(&content, EXCERPT_TOKENS, || " [...] ".to_owned()).replace('\r', ""),
+    )
 }

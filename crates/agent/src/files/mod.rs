@@ -30,6 +30,8 @@ pub(crate) struct Job {
     pub budget: usize,
     /// The versions of files that the model has seen.
     pub known: Vec<Sighting>,
+    /// The files that the model's own calls have made in this turn.
+    pub created: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,7 +57,7 @@ pub fn run_helper(arguments: &[OsString]) -> Option<ExitCode> {
         return None;
     }
     let done = serde_json::from_reader(io::stdin().lock()).and_then(|job: Job| {
-        let guard = |path| Guard::new(path, &job.known);
+        let guard = |path| Guard::new(path, &job);
         let verdict = match &job.operation {
             Operation::Read(arguments) => read::run(arguments, job.budget, &guard(&arguments.path)),
             Operation::Write(arguments) => write::run(arguments, &guard(&arguments.path)),

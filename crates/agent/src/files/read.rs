@@ -8,6 +8,8 @@ use super::text::Text;
 use super::{Verdict, lines_in, resolve, trouble};
 use crate::tokens;
 
+const FEW_PAGES: usize = 3;
+
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Arguments {
     pub path: String,
@@ -71,18 +73,24 @@ fn page(content: &str, first: usize, budget: usize) -> Result<(String, Option<us
         return Err(format!("has only {}.", lines_in(&content.replace(line_end, "\n"))));
     }
     let rest = &content[content.split_inclusive(line_end).take(first - 1).map(str::len).sum()..];
-    let start = tokens::prefix(rest, budget.saturating_sub(40));
+    let start = tokens::prefix(rest, budget.saturating_sub(60));
     let plain = |text: &str| text.replace("\r\n", "\n").replace(line_end, "\n");
     if start.len() == rest.len() {
         return Ok((plain(rest), None));
     }
     let last = first + start.matches(line_end).count() - 1;
     let text = match start.rfind(line_end) {
-        Some(end) => format!(
-            "{}[Lines {first}-{last} of {total}. Go on with offset={}, or search with grep.]",
-            plain(&start[..=end]),
-            last + 1
-        ),
+        Some(end) => {
+            let (next, pages) = (last + 1, rest.len() / start.len());
+            let advice = if pages > FEW_PAGES {
+                format!(
+                    "{pages} more pages would overfill your context: search it with bash (grep -n -i WORD) instead. The next page is offset={next}."
+                )
+            } else {
+                format!("Go on with offset={next}.")
+            };
+            format!("{}[Lines {first}-{last} of {total}. {advice}]", plain(&start[..=end]))
+        }
         None => {
             let bytes = rest.split(line_end).next().unwrap_or(rest).len();
             format!(
@@ -110,7 +118,8 @@ mod tests {
                 page(&content, offset, 200).unwrap().0.split_once("[Lines")
             {
                 seen += body;
-                offset = note.split(['=', ',']).nth(1).unwrap().parse().unwrap();
+                offset =
+                    note.split_once('=').unwrap().1.trim_end_matches(['.', ']']).parse().unwrap();
             }
             assert_eq!(seen + &page(&content, offset, 200).unwrap().0, lines.join("\n"));
         }

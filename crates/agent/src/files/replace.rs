@@ -35,12 +35,25 @@ pub(super) fn replace(content: &str, old: &str, new: &str) -> Result<(String, us
     let is_exact = !places.is_empty();
     if !is_exact && !old.trim().is_empty() {
         let words: Vec<_> = old.split_whitespace().map(regex::escape).collect();
-        let pattern = RegexBuilder::new(&words.join(r"\s+"))
+        // White space at an end of `old` is not part of the match, but must be there; and a word
+        // must not run on. Otherwise "10\n" would match the start of 1050.
+        let edge = |space: &str, letter: Option<char>, line_edge: &str| match letter {
+            _ if space.contains('\n') => line_edge.to_owned(),
+            _ if !space.is_empty() => r"(?:\s|^|$)".to_owned(),
+            Some(letter) if letter.is_ascii_alphanumeric() => r"(?-u:\b)".to_owned(),
+            _ => String::new(),
+        };
+        let before =
+            edge(&old[..old.len() - old.trim_start().len()], old.chars().next(), r"^[ \t]*");
+        let after = edge(&old[old.trim_end().len()..], old.chars().next_back(), r"[ \t]*$");
+        let pattern = RegexBuilder::new(&format!("{before}({}){after}", words.join(r"\s+")))
+            .multi_line(true)
+            .crlf(true)
             .size_limit(1 << 28)
-            .build()
-            .map_err(|_| "`old` is too long.")?;
+            .build();
+        let pattern = pattern.map_err(|_| "`old` is too long.")?;
         places =
-            places_of(|from| pattern.find_at(content, from).map(|found| found.range()), content);
+            places_of(|from| Some(pattern.captures_at(content, from)?.get(1)?.range()), content);
     }
     let place = match &places[..] {
         [place] => place.clone(),
@@ -56,10 +69,12 @@ pub(super) fn replace(content: &str, old: &str, new: &str) -> Result<(String, us
     };
     let (place, new) = if is_exact { (place, new) } else { adapt(content, place, &old, &new) };
     let line = line_of(place.start);
-    Ok((
-        [&content[..place.start], &new.replace('\n', line_end), &content[place.end..]].concat(),
-        line,
-    ))
+    let edited =
+        [&content[..place.start], &new.replace('\n', line_end), &content[place.end..]].concat();
+    if edited == content {
+        return Err("To change white space alone, `old` must match it exactly.".to_owned());
+    }
+    Ok((edited, line))
 }
 
 /// The first few places, overlapping ones too.
@@ -175,6 +190,14 @@ mod tests {
     #[test]
     fn several_places_or_none_change_nothing_and_say_where_to_look() {
         assert!(replace("x = 1\ny\nx = 1\n", "x = 1", "z").unwrap_err().contains("lines 1, 3"));
+        for (content, old) in [
+            ("Bob,1050\n", "Bob,10\n"),
+            ("max = 100", "x = 1 "),
+            ("max  = 100", "max = 1"),
+            ("a 10.5\n", "a  10\n"),
+        ] {
+            assert!(replace(content, old, "new").is_err(), "{old}");
+        }
         assert!(replace("aaa", "aa", "b").is_err());
         assert!(
             replace("one\nThe total is 41 euros.\n", "The total is 42 euros.", "x")
@@ -199,7 +222,7 @@ mod tests {
                     .collect::<String>()
             };
             let words: Vec<_> = (0..12).map(|number| format!("w{number}é.")).collect();
-            let (content, old) = (spaced(&words), spaced(&words[4..7]));
+            let (content, old) = (spaced(&words), spaced(&words[4..7]).trim_end().to_owned() + " ");
             let result = edited(&content, &old, "NEW\n");
             assert_eq!(
                 result.split_whitespace().collect::<Vec<_>>(),

@@ -1,16 +1,16 @@
 //! Judges an answer before it is accepted. A simple one that stands up costs the model nothing.
 
 use super::mentions::{Mention, Stance, admits_failure};
+use crate::verify::{Evidence, Product};
+
+const SHORT_ANSWER: usize = 200;
 
 /// An answer, with what the folder says about it.
 pub(crate) struct Ending<'a> {
     pub answer: &'a str,
     pub used_tools: bool,
     pub last_call_failed: bool,
-    pub requested: &'a [Mention],
-    pub named: &'a [Mention],
-    /// Whether no file of this name is to be found.
-    pub is_missing: &'a dyn Fn(&str) -> bool,
+    pub evidence: &'a Evidence,
     /// Whether a file of this name was removed, or was only read about.
     pub is_accounted_for: &'a dyn Fn(&str) -> bool,
 }
@@ -27,7 +27,9 @@ pub(crate) enum Weight {
     Question,
     /// The task is not done, and the answer says so.
     Admitted,
-    /// The task is not done, and the answer hides it.
+    /// The task is not done, and the answer is silent about it.
+    Unmade,
+    /// The answer claims what is not so.
     Hidden,
 }
 
@@ -39,38 +41,56 @@ pub(crate) fn doubts(ending: &Ending<'_>) -> Vec<Doubt> {
 }
 
 fn left_unmade(ending: &Ending<'_>) -> Vec<Doubt> {
-    let unmade = ending
-        .requested
-        .iter()
-        .filter(|file| file.stance == Stance::Promised && (ending.is_missing)(&file.name));
+    let evidence = ending.evidence;
     let doubt = |file: &Mention| {
-        let claimed = ending
+        let claimed = evidence
             .named
             .iter()
             .any(|named| named.name == file.name && named.stance == Stance::Promised);
-        let weight = if !claimed && admits_failure(ending.answer) {
-            Weight::Admitted
-        } else {
-            Weight::Hidden
+        let (fault, weight) = match (file.stance, evidence.product(&file.name)) {
+            (Stance::Promised | Stance::Implied, Product::Missing) if claimed => {
+                ("does not exist", Weight::Hidden)
+            }
+            (Stance::Promised, Product::Missing) if admits_failure(ending.answer) => {
+                ("does not exist", Weight::Admitted)
+            }
+            (Stance::Promised, Product::Missing) => ("does not exist", Weight::Unmade),
+            (Stance::Implied, Product::Missing) => ("does not exist", Weight::Question),
+            (Stance::Promised, Product::Empty) if !ending.answer.contains("empty") => {
+                ("is empty", Weight::Question)
+            }
+            (Stance::Promised, Product::Untouched) => {
+                ("has not changed in this turn", Weight::Question)
+            }
+            _ => return None,
         };
-        Doubt { text: format!("{} was asked for, and does not exist", file.name), weight }
+        Some(Doubt { text: format!("the request names {}, which {fault}", file.name), weight })
     };
-    unmade.map(doubt).collect()
+    evidence.requested.iter().filter_map(doubt).collect()
 }
 
 fn names_a_missing_file(ending: &Ending<'_>) -> Vec<Doubt> {
+    let evidence = ending.evidence;
     let was_requested = |name: &str| {
-        ending.requested.iter().any(|file| file.name == name && file.stance == Stance::Promised)
+        evidence.requested.iter().any(|file| file.name == name && file.stance != Stance::Neutral)
     };
-    let missing = ending
+    let missing = evidence
         .named
         .iter()
-        .filter(|file| (ending.is_missing)(&file.name) && !was_requested(&file.name));
+        .filter(|file| evidence.is_missing(&file.name) && !was_requested(&file.name));
     let doubt = |file: &Mention| {
         let weight = match (file.stance, (ending.is_accounted_for)(&file.name)) {
             (Stance::Promised, false) => Weight::Hidden,
             (Stance::Promised, true) => Weight::Question,
-            (Stance::Neutral, false) if ending.used_tools => Weight::Question,
+            (Stance::Implied | Stance::Neutral, false) if ending.used_tools => Weight::Question,
+            // With no work done, a file that it points to matters only if it is to hold the result.
+            (Stance::Implied, false)
+                if ending.answer.len() < SHORT_ANSWER
+                    && !evidence.is_question
+                    && !file.name.starts_with('/') =>
+            {
+                Weight::Question
+            }
             _ => return None,
         };
         Some(Doubt {

@@ -34,7 +34,7 @@ impl Limits {
 
     pub(crate) fn reached(&self, spent: Spent) -> Option<Problem> {
         let (limit, flag) = if spent.requests >= self.steps {
-            (format!("{} steps", self.steps), "--max-steps")
+            (format!("{} step(s)", self.steps), "--max-steps")
         } else if let Some(tokens) = self.tokens.filter(|&tokens| spent.tokens >= tokens) {
             (format!("{tokens} tokens"), "--max-tokens")
         } else {

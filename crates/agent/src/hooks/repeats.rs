@@ -9,6 +9,10 @@ const MEMORY: usize = 8;
 const NUDGE_AT: usize = 2;
 const REFUSE_AT: usize = 3;
 const STOP_AT: usize = 7;
+/// For one call that does something new each time, which may be meant, but not for ever.
+const BUSY_NUDGE_EVERY: usize = 8;
+const BUSY_REFUSE_AT: usize = 24;
+const BUSY_STOP_AT: usize = 28;
 
 /// How many steps at the end brought nothing new.
 fn streak(steps: &[Step]) -> usize {
@@ -26,15 +30,24 @@ fn streak(steps: &[Step]) -> usize {
     (0..steps.len()).rev().take_while(is_repeat).count()
 }
 
+fn in_a_row(steps: &[Step], call: u64) -> usize {
+    steps.iter().rev().take_while(|step| step.call == call).count()
+}
+
 pub(super) fn refusal(steps: &[Step], call: u64) -> Option<&'static str> {
-    (streak(steps) >= REFUSE_AT && steps.iter().rev().take(MEMORY).any(|step| step.call == call))
-        .then_some("Not run: you keep repeating this call, and its result does not change. Do something different, or answer with what is done and what is not.")
+    let is_in_loop =
+        streak(steps) >= REFUSE_AT && steps.iter().rev().take(MEMORY).any(|step| step.call == call);
+    (is_in_loop || in_a_row(steps, call) >= BUSY_REFUSE_AT)
+        .then_some("Not run: you keep repeating this call. Do something different, or answer with what is done and what is not.")
 }
 
 pub(super) fn alert(steps: &[Step]) -> Option<Alert> {
-    match streak(steps) {
-        STOP_AT.. => Some(Alert::Stop(Problem::new("The model kept repeating the same calls"))),
-        NUDGE_AT.. => Some(Alert::Nudge("You have made this call before, with the same result. Use that result or change your approach.".into())),
+    match (streak(steps), in_a_row(steps, steps.last()?.call)) {
+        (STOP_AT.., _) | (_, BUSY_STOP_AT..) => Some(Alert::Stop(Problem::new("The model kept repeating the same calls"))),
+        (NUDGE_AT.., _) => Some(Alert::Nudge("You have made this call before, with the same result. Use that result or change your approach.".into())),
+        (_, times) if times.is_multiple_of(BUSY_NUDGE_EVERY) => {
+            Some(Alert::Nudge(format!("You have made this call {times} times in a row. If that is meant, do the rest in one loop.")))
+        }
         _ => None,
     }
 }

@@ -144,6 +144,8 @@ fn convert(value: Value, parameter: &Parameter) -> Result<Value, String> {
         value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase());
     let (converted, wanted) = match (parameter.kind, value) {
         (ParameterKind::String, text @ Value::String(_)) => (Some(text), ""),
+        // A decimal has been parsed by now, and 10.50 would be written as 10.5.
+        (ParameterKind::String, value) if has_decimal(&value) => (None, "one string, in quotes"),
         (ParameterKind::String, Value::Number(_) | Value::Bool(_)) => (Some(as_text.into()), ""),
         // A JSON file's content, which the server has parsed.
         (ParameterKind::String, data @ Value::Object(_)) if parameter.name == "content" => {
@@ -162,6 +164,14 @@ fn convert(value: Value, parameter: &Parameter) -> Result<Value, String> {
         }
     };
     converted.ok_or_else(|| format!("`{}` must be {wanted}.", parameter.name))
+}
+
+fn has_decimal(value: &Value) -> bool {
+    match value {
+        Value::Object(fields) => fields.values().any(has_decimal),
+        Value::Array(items) => items.iter().any(has_decimal),
+        other => other.is_f64(),
+    }
 }
 
 #[cfg(test)]
@@ -201,6 +211,7 @@ mod tests {
             ("write", r#"{"path": "a", "content": "x", "append": true}"#, "no `append`"),
             ("write", r#"{"path": "a", "file": "b", "content": "x"}"#, "`path` was given twice"),
             ("write", r#"{"path": "a", "content": "half"#, "not a JSON object"),
+            ("edit", r#"{"path": "a", "old": "1", "new": 10.50}"#, "`new` must be one string"),
             ("bash", r#"{"command": "rm *", "cwd": "tmp"}"#, "with cd"),
             ("bash", r#"{"command": ["ls", "-l"]}"#, "`command` must be one string"),
             ("read", r#"{"path": "a", "offset": "end"}"#, "`offset` must be a whole number"),

@@ -4,16 +4,16 @@
 use serde_json::Value;
 
 pub(super) fn parse(text: &str) -> Option<Value> {
-    serde_json::from_str(text).or_else(|_| serde_json::from_str(&mend(text))).ok()
+    serde_json::from_str(text).ok().or_else(|| serde_json::from_str(&mend(text)?).ok())
 }
 
-fn mend(text: &str) -> String {
+fn mend(text: &str) -> Option<String> {
     let mut mended = String::with_capacity(text.len());
     let mut rest = text;
     while let Some(letter) = rest.chars().next() {
         rest = &rest[letter.len_utf8()..];
         match letter {
-            '"' | '\'' => rest = mend_string(rest, letter, &mut mended),
+            '"' | '\'' => rest = mend_string(rest, letter, &mut mended)?,
             ',' if rest.trim_start().starts_with(['}', ']']) => {}
             _ if letter.is_ascii_alphabetic()
                 && !mended.ends_with(|last: char| last.is_ascii_digit()) =>
@@ -33,11 +33,13 @@ fn mend(text: &str) -> String {
             _ => mended.push(letter),
         }
     }
-    mended
+    Some(mended)
 }
 
 /// `text` starts after the opening quote. Returns what follows the closing one.
-fn mend_string<'a>(text: &'a str, quote: char, mended: &mut String) -> &'a str {
+fn mend_string<'a>(text: &'a str, quote: char, mended: &mut String) -> Option<&'a str> {
+    // Beside a backslash that stands for itself, as in `C:\data\new`, `\n` has two meanings.
+    let (mut has_literal, mut has_escape) = (false, false);
     mended.push('"');
     let mut letters = text.char_indices();
     while let Some((position, letter)) = letters.next() {
@@ -45,20 +47,26 @@ fn mend_string<'a>(text: &'a str, quote: char, mended: &mut String) -> &'a str {
         match letter {
             _ if letter == quote => {
                 mended.push('"');
-                return after;
+                return (!(has_literal && has_escape)).then_some(after);
             }
             '"' => mended.push_str("\\\""),
             '\\' if after.starts_with('\'') && quote == '\'' => {
                 mended.extend(letters.next().map(|(_, quote)| quote))
             }
-            '\\' if is_escape(after) => mended
-                .extend([letter].into_iter().chain(letters.next().map(|(_, escaped)| escaped))),
-            '\\' => mended.push_str("\\\\"),
+            '\\' if is_escape(after) => {
+                has_escape |= !after.starts_with('"');
+                mended
+                    .extend([letter].into_iter().chain(letters.next().map(|(_, escaped)| escaped)));
+            }
+            '\\' => {
+                has_literal = true;
+                mended.push_str("\\\\");
+            }
             '\0'..='\x1f' => *mended += &format!("\\u{:04x}", u32::from(letter)),
             _ => mended.push(letter),
         }
     }
-    ""
+    None
 }
 
 fn is_escape(after_backslash: &str) -> bool {
@@ -86,6 +94,7 @@ mod tests {
             Some(json!({"command": "grep '\\d,}' f\n\tls"}))
         );
         assert_eq!(parse(r#"{"command": "echo "hi""}"#), None);
+        assert_eq!(parse(r#"{"content": "C:\data\new"}"#), None);
     }
 
     #[test]
@@ -103,7 +112,7 @@ mod tests {
             };
             let value = json!({text(): text(), "n": [-1.5e-7, true, null, {"k": text()}]});
             let written = value.to_string();
-            assert_eq!(serde_json::from_str::<Value>(&mend(&written)).unwrap(), value);
+            assert_eq!(serde_json::from_str::<Value>(&mend(&written).unwrap()).unwrap(), value);
             assert!(written.char_indices().all(|(end, _)| parse(&written[..end]).is_none()));
         }
     }

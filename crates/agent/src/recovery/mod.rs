@@ -13,6 +13,7 @@ use salvage::Salvage;
 
 /// Of a reply that ran away, this much stays in the context.
 const KEPT_OF_RUNAWAY: usize = 300;
+const MOST_CALLS: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Reading {
@@ -28,6 +29,7 @@ pub(crate) enum Fault {
     /// Nothing, or nothing but thinking.
     Empty,
     MalformedCall,
+    TooManyCalls,
 }
 
 impl Fault {
@@ -37,13 +39,16 @@ impl Fault {
                 "Not run: your reply was cut off at the output limit. Send a shorter call; write a long file in parts, adding each with bash and >>."
             }
             Self::CutOffText => {
-                "Your answer was cut off, and the user has not seen it. Give it again, whole and shorter; put a long text in a file."
+                "Your answer was cut off as too long or repetitive, and the user has not seen it. Give it again, whole and shorter; put a long text in a file."
+            }
+            Self::TooManyCalls => {
+                "Not run: that is too many calls for one reply. Make a few at a time, or use one loop in bash."
             }
             Self::Empty => {
                 "Your reply had no call and no answer. Think less: make the next call now, or answer."
             }
             Self::MalformedCall => {
-                "Your tool call could not be read, so it was not run. Send it again, to one of your tools and in their format."
+                "Your tool call could not be read, so it was not run. Send it again as a real call to one of your tools, with nothing after it. If it was only an example, put it in a code block."
             }
         }
     }
@@ -64,7 +69,7 @@ pub(crate) fn read(
             (true, false) if salvage::starts_a_call(&reply.text) => Fault::CutOffCall,
             (true, false) => Fault::CutOffText,
         };
-        reply.calls.iter_mut().for_each(|call| call.arguments = "{}".to_owned());
+
         return (shortened(reply), Reading::Unusable(fault));
     }
     if reply.calls.is_empty() {
@@ -82,6 +87,9 @@ pub(crate) fn read(
             }
             None => {}
         }
+    }
+    if reply.calls.len() > MOST_CALLS {
+        return (shortened(reply), Reading::Unusable(Fault::TooManyCalls));
     }
     for call in &mut reply.calls {
         arguments::mend(call, tools);
@@ -104,10 +112,9 @@ fn separate_thinking(reply: &mut Reply) {
     } else {
         "\n</think>\n"
     });
-    if let Some((thinking, rest)) = closed
-        .or(opened.map(|all| (all, "")))
-        .filter(|_| opened.is_some() || reply.reasoning.is_empty())
-    {
+    if let Some((thinking, rest)) = closed.or(opened.map(|all| (all, ""))).filter(|(before, _)| {
+        opened.is_some() || (reply.reasoning.is_empty() && before.matches("```").count() % 2 == 0)
+    }) {
         reply.reasoning += thinking.trim();
         reply.text = rest.trim_start().to_owned();
     }
@@ -119,6 +126,8 @@ fn is_echo(text: &str, context: &[Message]) -> bool {
 }
 
 fn shortened(mut reply: Reply) -> Reply {
+    reply.calls.truncate(1);
+    reply.calls.iter_mut().for_each(|call| call.arguments = "{}".to_owned());
     for text in [&mut reply.text, &mut reply.reasoning] {
         text.truncate(tokens::prefix(text, KEPT_OF_RUNAWAY).len());
     }

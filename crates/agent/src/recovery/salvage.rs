@@ -7,25 +7,34 @@ use super::arguments::tool_named;
 use super::json;
 
 const OPENERS: &[&str] = &["<tool_call>", "[TOOL_CALLS]", "<|python_tag|>"];
-/// In the words just before a call, these say that it is shown and not made.
+/// In the sentence before a call, these say that it is shown and not made.
 const QUOTING: &[&str] = &[
     "example",
-    "e.g.",
+    "e.g",
     "such as",
     "like this",
     "looks like",
     "look like",
-    "would",
+    "for instance",
+    "would be",
+    "you would",
     "you can",
     "you could",
-    "format",
-    "syntax",
-    "for instance",
-    "contains",
 ];
-/// A code block after other words is taken as shown, unless they announce it with one of these.
-const ANNOUNCING: &[&str] =
-    &["i'll", "i will", "let me", "let's", "i need to", "i am going to", "i'm going to"];
+const FORBIDDING: &[&str] = &["do not run", "don't run", "not be run", "won't run", "will not run"];
+/// These say that it is made.
+const ANNOUNCING: &[&str] = &[
+    "i'll",
+    "i will",
+    "let me",
+    "let's",
+    "i need to",
+    "going to",
+    "now",
+    "running",
+    "calling",
+    "checking",
+];
 const MOST_CANDIDATES: usize = 64;
 
 #[derive(Debug)]
@@ -63,28 +72,34 @@ pub(super) fn find(text: &str, tools: &[ToolSpec]) -> Option<Salvage> {
     let whole = starts
         .into_iter()
         .find_map(|start| Some((start, calls_to_the_end(&text[start..], tools)?)));
-    match whole {
-        Some((start, calls)) => (!is_quoted(&text[..start], text[start..].starts_with("```")))
-            .then_some(Salvage::Calls { start, calls }),
-        None => {
-            // A tag that starts a line, with no words after what it opens, was meant as a call.
-            let starts_line = |start: &usize| {
-                text[..*start]
-                    .trim_end_matches(' ')
-                    .chars()
-                    .next_back()
-                    .is_none_or(|last| last == '\n')
-            };
-            let start = tag_starts(text)
-                .filter(starts_line)
-                .min()
-                .filter(|&start| !is_quoted(&text[..start], false))?;
-            let closed = ["</tool_call>", "</function>"]
-                .iter()
-                .find_map(|end| text[start..].rsplit_once(end));
-            closed.is_none_or(|(_, after)| after.is_empty()).then_some(Salvage::Malformed { start })
-        }
+    if let Some((start, calls)) = whole {
+        let lead = Lead::of(&text[..start]);
+        let is_tagged = tag_starts(text).any(|tag| tag == start);
+        return match (lead.quotes(), lead.says(ANNOUNCING) || lead.sentence.is_empty() || is_tagged)
+        {
+            (true, _) => None,
+            (false, true) => Some(Salvage::Calls { start, calls }),
+            // Set off from words that do not announce it, it is shown, or in doubt.
+            _ if text[start..].starts_with("```") => None,
+            _ if text[..start].trim_end().ends_with([':', '：']) => {
+                Some(Salvage::Malformed { start })
+            }
+            _ => Some(Salvage::Calls { start, calls }),
+        };
     }
+    // A tag that starts a line was meant as a call, unless the words after it go on to explain.
+    let starts_line = |start: &usize| {
+        text[..*start].trim_end_matches(' ').chars().next_back().is_none_or(|last| last == '\n')
+    };
+    let start = tag_starts(text)
+        .filter(starts_line)
+        .min()
+        .filter(|&start| !Lead::of(&text[..start]).quotes())?;
+    let closed =
+        ["</tool_call>", "</function>"].iter().find_map(|end| text[start..].rsplit_once(end));
+    closed
+        .is_none_or(|(_, after)| after.is_empty() || Lead::of(after).says(ANNOUNCING))
+        .then_some(Salvage::Malformed { start })
 }
 
 fn tag_starts(text: &str) -> impl Iterator<Item = usize> {
@@ -95,25 +110,40 @@ fn tag_starts(text: &str) -> impl Iterator<Item = usize> {
         .map(|(start, _)| start)
 }
 
-fn is_quoted(before: &str, is_code_block: bool) -> bool {
-    let this_line = before.rsplit('\n').next().unwrap_or_default();
-    let in_code = before.matches("```").count() % 2 == 1
-        || this_line.matches('`').count() % 2 == 1
-        || this_line.starts_with('>');
-    let lead = before.trim_end().trim_end_matches(['.', ':']).to_lowercase().replace('’', "'");
-    let sentence =
-        lead.rsplit('\n').next().unwrap_or_default().rsplit(". ").next().unwrap_or_default();
-    // Whole words, so that a file called example.txt is no cue.
-    let spaced = format!(" {} ", sentence.replace([',', '(', ')'], " "));
-    let says = |cues: &[&str]| {
-        cues.iter().any(|cue| spaced.contains(&format!(" {} ", cue.trim_end_matches('.'))))
-    };
-    in_code
-        || if says(ANNOUNCING) {
-            says(&QUOTING[..4])
-        } else {
-            says(QUOTING) || (is_code_block && !sentence.is_empty())
-        }
+/// The words before a call.
+struct Lead {
+    in_code: bool,
+    /// The last of each, in lower case.
+    line: String,
+    sentence: String,
+}
+
+impl Lead {
+    fn of(before: &str) -> Self {
+        let this_line = before.rsplit('\n').next().unwrap_or_default();
+        let in_code = before.matches("```").count() % 2 == 1
+            || this_line.matches('`').count() % 2 == 1
+            || this_line.starts_with('>');
+        let line = before
+            .trim_end()
+            .trim_end_matches(['.', ':'])
+            .rsplit('\n')
+            .next()
+            .unwrap_or_default()
+            .to_lowercase()
+            .replace('’', "'");
+        Self { in_code, sentence: line.rsplit(". ").next().unwrap_or_default().to_owned(), line }
+    }
+
+    /// Whole words, so that a file called example.txt is no cue.
+    fn says(&self, cues: &[&str]) -> bool {
+        let spaced = format!(" {} ", self.sentence.replace([',', '(', ')'], " "));
+        cues.iter().any(|cue| spaced.contains(&format!(" {cue} ")))
+    }
+
+    fn quotes(&self) -> bool {
+        self.in_code || self.says(QUOTING) || FORBIDDING.iter().any(|cue| self.line.contains(cue))
+    }
 }
 
 /// `None` unless all of `text` is whole calls to declared tools.
@@ -234,7 +264,7 @@ mod tests {
                 );
             }
         }
-        assert_eq!(calls(&format!("First the list. {XML}\n{XML}")).len(), 2);
+        assert_eq!(calls(&format!("The folder contains three files. {XML}\n{XML}")).len(), 2);
     }
 
     #[test]
@@ -246,6 +276,7 @@ mod tests {
             format!("Here it is:\n```xml\n{XML}\n```"),
             format!("Write `{JSON}`"),
             format!("> {JSON}"),
+            format!("Do not run this yet. The call is:\n{JSON}"),
             r#"{"name": "Ada", "arguments": 3}"#.to_owned(),
             "The tag <tool_call> opens a call.".to_owned(),
         ] {
@@ -256,6 +287,8 @@ mod tests {
     #[test]
     fn a_broken_call_is_neither_run_nor_an_answer() {
         for text in [
+            &format!("Ein Beispiel:\n{JSON}"),
+            &format!("{XML}\nI will wait for the result."),
             &XML[..40],
             &XML.replace("bash", "teleport"),
             "Looking.\n<tool_call>\n{\"name\": \"bash\", \"argu",

@@ -40,6 +40,7 @@ pub(crate) fn run(
         ));
     }
     let longest = workbench.policy().limits.time * MOST_PATIENCE;
+    let ends_in = last_program(&arguments.command).to_owned();
     let (path, name) = workbench.new_result();
     let mut spool = Spool::new(path);
     let Ran { exit, changed, was_refused, notes } = workbench.run(Command {
@@ -52,7 +53,14 @@ pub(crate) fn run(
             .filter(|&seconds| seconds > 0)
             .map(|seconds| Duration::from_secs(seconds).min(longest)),
     })?;
-    let failed = exit != Exit::Code(0) || was_refused;
+    // For these programs, 1 is an answer.
+    let finding = match ends_in.as_str() {
+        "grep" | "egrep" | "rg" => Some("no match"),
+        "diff" | "cmp" => Some("they differ"),
+        _ => None,
+    };
+    let finding = finding.filter(|_| exit == Exit::Code(1));
+    let failed = (exit != Exit::Code(0) && finding.is_none()) || was_refused;
     let mut answer = Answer {
         text: spool.finish(budget, &name),
         failed,
@@ -63,6 +71,7 @@ pub(crate) fn run(
     match (&exit, exit.explanation()) {
         (Exit::Code(0), _) if answer.text.is_empty() => answer.text = NO_OUTPUT.to_owned(),
         (Exit::Code(0), _) => {}
+        (Exit::Code(_), _) if finding.is_some() => answer.note(finding.unwrap_or_default()),
         (Exit::Code(code), _) => answer.note(&format!("exit code {code}")),
         (Exit::OutOfTime(_), Some(why)) => answer.note(&format!(
             "{why}. Do less in one call, or set timeout, up to {}.",
@@ -77,13 +86,22 @@ pub(crate) fn run(
     Ok(answer)
 }
 
+/// The program whose status a command line ends with. After `&&` that could be any of them.
+fn last_program(command: &str) -> &str {
+    let last = command.trim().rsplit([';', '\n']).next().unwrap_or_default();
+    let last = last.rsplit(" | ").next().filter(|_| !last.contains("&&"));
+    last.and_then(|last| last.split_whitespace().next()).unwrap_or_default()
+}
+
 /// Explains the sandbox at the moment when the model runs into it.
 fn advice(output: &str, policy: &Policy) -> Option<String> {
     let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| output.contains(phrase));
     if mentions(NO_NETWORK) && !policy.grants.network() {
         Some("There is no network, so nothing can be downloaded or installed. Work with what is here.".to_owned())
+    } else if mentions(REFUSED) {
+        Some(boundary(policy))
     } else {
-        mentions(REFUSED).then(|| boundary(policy))
+        output.contains('\u{fffd}').then(|| "\u{fffd} stands for bytes that are not UTF-8. For a text file, read names the encoding.".to_owned())
     }
 }
 

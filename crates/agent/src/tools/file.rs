@@ -1,6 +1,6 @@
 //! The harness's side of the file tools. The work is done inside the sandbox.
 
-use alcove_protocol::{Context, Result};
+use alcove_protocol::{ChangeKind, Context, Result};
 use alcove_store::Sighting;
 
 use super::{Answer, bash};
@@ -14,11 +14,21 @@ pub(crate) fn run(
     known: Vec<Sighting>,
 ) -> Result<Answer> {
     let only_reads = matches!(operation, Operation::Read(_));
+    let changes = if matches!(operation, Operation::Write(_)) {
+        workbench.tracker.changes()?
+    } else {
+        Vec::new()
+    };
+    let created = changes
+        .into_iter()
+        .filter(|change| change.kind == ChangeKind::Created)
+        .map(|change| change.path)
+        .collect();
     let program = workbench.policy().program.clone();
     let launch = |command: Command<'_>| {
         if only_reads { workbench.look(command) } else { workbench.run(command) }
     };
-    let (verdict, ran) = ask_helper(&program, &Job { operation, budget, known }, launch)?;
+    let (verdict, ran) = ask_helper(&program, &Job { operation, budget, known, created }, launch)?;
     let mut answer = match verdict {
         Verdict::Done(text, sighting) => Answer { sighting, ..Answer::success(text) },
         Verdict::Failed(text) => Answer::failure(text),
@@ -47,6 +57,7 @@ pub(crate) fn inspect(workbench: &Workbench, names: Vec<String>) -> Result<Vec<F
         operation: Operation::Inspect { names, folders: others.cloned().collect() },
         budget: 0,
         known: Vec::new(),
+        created: Vec::new(),
     };
     let (verdict, _) =
         ask_helper(&workbench.policy().program, &job, |command| workbench.look(command))?;

@@ -20,6 +20,8 @@ impl Agent {
         (self.turn.unusable, self.turn.may_think) = (0, true);
         let calls = reply.calls.clone();
         self.history.push(Message::Assistant(reply))?;
+        // A model is not stopped for one reply's calls before it has seen a word about them.
+        let was_alerted = self.turn.alerted;
         for call in &calls {
             self.workbench.cancel.check()?;
             self.announce(call);
@@ -47,7 +49,8 @@ impl Agent {
                 ));
             }
             self.answer(call, answer)?;
-            if let Some(Alert::Stop(problem)) = alert {
+            self.turn.alerted |= alert.is_some();
+            if let (Some(Alert::Stop(problem)), true) = (alert, was_alerted) {
                 return self.stop(problem, None).map(Some);
             }
         }
@@ -90,6 +93,7 @@ impl Agent {
         let problem = match fault {
             Fault::CutOffCall | Fault::CutOffText => "cut off",
             Fault::Empty => "empty",
+            Fault::TooManyCalls => "a flood of calls",
             Fault::MalformedCall => "a tool call that cannot be read",
         };
         self.emit(Event::Retry { reason: format!("The model's reply was {problem}") });
@@ -109,6 +113,7 @@ impl Agent {
     /// the turn's reasoning, and so lose the cache.
     pub(super) fn interject(&mut self, mut reply: Reply, answer: Answer) -> Result<()> {
         if reply.calls.is_empty() && self.model.info().native_tools {
+            self.history.add(Entry::Original(reply.clone()))?;
             reply.calls.push(ToolCall::new(VERIFY, "{}"));
         }
         let calls = reply.calls.clone();

@@ -55,7 +55,7 @@ impl Agent {
                     }
                     self.budget.learn_from_overflow(self.history.used(), window);
                     self.emit(Event::Retry {
-                        reason: "The conversation is over the server's window".to_owned(),
+                        reason: format!("The server found the request too long, so Alcove works within {} tokens", self.budget.working()),
                     });
                 }
                 Err(error) => return Err(error.into_problem()),

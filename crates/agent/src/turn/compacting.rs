@@ -42,6 +42,9 @@ impl Agent {
                 situation: self.situation(false),
             };
             let messages = summary::rebuild(&masked, &summary, &keepsakes, after_summary, |text| {
+                if keepsakes.persons_words.last() == Some(&text) {
+                    self.emit(Event::notice("Your message is too long for the window. The model has its start and end, and can read the rest from a file."));
+                }
                 self.workbench.save_result(text)
             });
             (method, summary, messages)

@@ -7,7 +7,7 @@ use crate::hooks::finish::{self, Doubt, Ending, Weight};
 use crate::hooks::mentions::Stance;
 use crate::tokens;
 use crate::tools::Answer;
-use crate::verify::{self, Evidence};
+use crate::verify::{self, Evidence, Product};
 
 const MOST_REJECTIONS: u32 = 2;
 
@@ -29,7 +29,7 @@ impl Agent {
                 Some(Weight::Question | Weight::Admitted) => {
                     self.turn.rejections == 0 && self.may_verify()
                 }
-                Some(Weight::Hidden) => self.turn.rejections < MOST_REJECTIONS,
+                Some(Weight::Unmade | Weight::Hidden) => self.turn.rejections < MOST_REJECTIONS,
             };
         if sends_back {
             self.turn.rejections += 1;
@@ -47,10 +47,10 @@ impl Agent {
         }
 
         self.history.push(Message::Assistant(reply))?;
-        let unfinished = || Problem::new(format!("The task is not finished: {listed}"));
+        let unfinished = || Problem::new(format!("The answer did not stand up: {listed}"));
         Ok(Some(match gravest {
             Some(Weight::Hidden) => self.stop(unfinished(), None)?,
-            Some(Weight::Admitted) => self.stop(unfinished(), Some(&answer))?,
+            Some(Weight::Admitted | Weight::Unmade) => self.stop(unfinished(), Some(&answer))?,
             _ if self.turn.verifications == 0 && doubts.is_empty() => Outcome::Finished { answer },
             _ => Outcome::Finished {
                 answer: format!(
@@ -73,18 +73,17 @@ impl Agent {
         )))
     }
 
-    /// Says what is done and what is not, from the evidence. `last_words` are the model's, if honest.
+    /// Says what is done and what is not, from the evidence. `last_words` are the model's, unless they are false.
     pub(super) fn stop(&mut self, error: Problem, last_words: Option<&str>) -> Result<Outcome> {
         let evidence = self.evidence("")?;
-        let unmade = evidence
-            .requested
-            .iter()
-            .filter(|file| file.stance == Stance::Promised && evidence.is_missing(&file.name));
+        let unmade = evidence.requested.iter().filter(|file| {
+            file.stance == Stance::Promised && evidence.product(&file.name) == Product::Missing
+        });
         let unmade = Vec::from_iter(unmade.map(|file| file.name.as_str())).join(", ");
         let not_done = if unmade.is_empty() {
             format!("{}.", error.cause)
         } else {
-            format!("{unmade} was asked for, and does not exist.")
+            format!("{unmade}: asked for, and not made.")
         };
         let mut lines = Vec::from_iter(last_words.map(|words| format!("{words}\n")));
         lines.push("Alcove stopped before the task was finished.".to_owned());
@@ -124,12 +123,11 @@ impl Agent {
     }
 
     fn evidence(&self, answer: &str) -> Result<Evidence> {
-        Evidence::gather(&self.workbench, &self.history.request().join("\n"), answer, true)
+        Evidence::gather(&self.workbench, &self.history.request(), answer, true)
     }
 
     fn doubts(&self, answer: &str) -> Result<Vec<Doubt>> {
-        let evidence =
-            Evidence::gather(&self.workbench, &self.history.request().join("\n"), answer, false)?;
+        let evidence = Evidence::gather(&self.workbench, &self.history.request(), answer, false)?;
         let is_accounted_for = |name: &str| {
             let removed = evidence.changes.iter().any(|change| match &change.kind {
                 ChangeKind::Renamed { from } => from.ends_with(name),
@@ -142,9 +140,7 @@ impl Agent {
             answer,
             used_tools: !self.turn.trajectory.steps.is_empty(),
             last_call_failed: self.turn.last_error.is_some(),
-            requested: &evidence.requested,
-            named: &evidence.named,
-            is_missing: &|name| evidence.is_missing(name),
+            evidence: &evidence,
             is_accounted_for: &is_accounted_for,
         }))
     }

@@ -52,6 +52,8 @@ struct Turn {
     /// Replies in a row that could not be used.
     unusable: u32,
     may_think: bool,
+    /// Whether any hook has spoken.
+    alerted: bool,
     last_error: Option<String>,
 }
 
@@ -64,6 +66,7 @@ impl Turn {
             rejections: 0,
             unusable: 0,
             may_think: true,
+            alerted: false,
             last_error: None,
         }
     }

@@ -14,7 +14,13 @@ pub fn atif(conversation: &Conversation) -> Value {
             }
             Entry::Message(Message::Assistant(reply)) => {
                 let mut step = json!({"source": "agent", "message": reply.text});
-                let calls = reply.calls.iter().map(|call| json!({"tool_call_id": call.id, "function_name": call.name, "arguments": call.arguments_object()}));
+                let calls = reply.calls.iter().map(|call| {
+                    let mut exported = json!({"tool_call_id": call.id, "function_name": call.name, "arguments": call.arguments_object()});
+                    if !serde_json::from_str::<Value>(&call.arguments).is_ok_and(|arguments| arguments.is_object()) {
+                        exported["extra"] = json!({"as_written": call.arguments});
+                    }
+                    exported
+                });
                 let optional = [
                     (
                         "reasoning_content",
@@ -43,7 +49,7 @@ pub fn atif(conversation: &Conversation) -> Value {
                         observe(steps.last_mut(), &result.id, &result.text)
                     }
                     Entry::TurnStarted { model, .. } => agent["model_name"] = json!(model),
-                    Entry::Original(reply) => original = Some(reply),
+                    Entry::Original(reply) => original = original.or(Some(reply)),
                     Entry::TurnEnded { outcome: ended, .. } => outcome = json!(ended),
                     Entry::Usage(counts) => {
                         usage = Some(*counts);
@@ -65,7 +71,7 @@ pub fn atif(conversation: &Conversation) -> Value {
         "total_steps": steps.len(),
     });
     let extra = json!({"outcome": outcome});
-    json!({"schema_version": "ATIF-v1.6", "session_id": conversation.id(), "agent": agent, "steps": steps, "final_metrics": final_metrics, "extra": extra})
+    json!({"schema_version": "ATIF-v1.8", "session_id": conversation.id(), "agent": agent, "steps": steps, "final_metrics": final_metrics, "extra": extra})
 }
 
 fn metrics(usage: Usage) -> Value {

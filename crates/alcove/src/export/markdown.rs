@@ -8,7 +8,7 @@ pub fn markdown(conversation: &Conversation) -> String {
         format!("# Conversation {}", conversation.id()),
         format!("Folder: {}", text(&conversation.workspace().to_string_lossy())),
     ];
-    let mut last_words = "";
+    let (mut last_words, mut wrote_no_call) = ("", false);
     for (entry, &time) in conversation.entries().iter().zip(conversation.times()) {
         match entry {
             Entry::Message(Message::User(said)) if said.text.is_empty() => {
@@ -30,7 +30,13 @@ pub fn markdown(conversation: &Conversation) -> String {
                 }
                 last_words = reply.text.trim();
                 blocks.push(text(last_words));
-                blocks.extend(reply.calls.iter().map(call));
+                let alcove_called = std::mem::take(&mut wrote_no_call)
+                    && reply.calls.iter().any(|call| call.name == "verify");
+                blocks.extend(if alcove_called {
+                    vec!["*Alcove answered this itself.*".to_owned()]
+                } else {
+                    reply.calls.iter().map(call).collect()
+                });
             }
             Entry::Message(Message::Tool(result)) => blocks.push(format!(
                 "{}:\n\n{}",
@@ -44,6 +50,7 @@ pub fn markdown(conversation: &Conversation) -> String {
                 "*The context was compacted here, to these notes:*\n\n{}",
                 code(summary)
             )),
+            Entry::Original(reply) => wrote_no_call = reply.calls.is_empty(),
             Entry::Undone { paths } => {
                 blocks.push(format!("*You undid the changes to:* {}", text(&paths.join(", "))))
             }
@@ -71,6 +78,7 @@ fn call(call: &ToolCall) -> String {
     let arguments = call.arguments_object();
     let shown = match arguments.get("command").and_then(|command| command.as_str()) {
         Some(command) => command.to_owned(),
+        None if arguments.is_empty() && call.arguments != "{}" => call.arguments.clone(),
         None => arguments
             .iter()
             .map(|(key, value)| {

@@ -90,7 +90,7 @@ fn masking_comes_first_and_what_it_clears_can_be_read_again() {
     let cleared = model.results().remove(0);
     let name = cleared.rsplit_once("$RESULTS/").unwrap().1.trim_end_matches(']');
     assert!(
-        cleared.len() < 120
+        cleared.len() < 200
             && files_holding(&scene.state, "step 0 wrote the line 900")
                 .iter()
                 .any(|path| path.ends_with(name)),
@@ -228,7 +228,9 @@ fn a_request_larger_than_the_window_and_many_calls_at_once_still_fit() {
     scene.alcove(&["run", "--server", &model.url, "--context", "8000", &task]).succeeds();
     assert!(model.chats().iter().all(|request| tokens(request) < 8_000));
     assert!(
-        model.context().contains("START") && model.context().contains("The whole is in $RESULTS/")
+        model.context().contains("START")
+            && model.context().contains("The whole is in $RESULTS/")
+            && model.context().contains(" END")
     );
     assert!(
         files_holding(&scene.state, " END")

@@ -198,7 +198,7 @@ fn the_real_cache_holds_with_real_templates(real: &Real) {
         println!("{}: (cached, whole) = {counts:?}", family.name);
         // Where the last prompt ended, its closing tokens can merge with what now follows.
         assert!(
-            counts.windows(2).all(|pair| pair[1].0 + 4 >= pair[0].1),
+            counts.windows(2).all(|pair| pair[1].0 + 2 >= pair[0].1),
             "{}: {counts:?}",
             family.name
         );

@@ -94,7 +94,7 @@ fn ctrl_c_stops_a_tool_and_its_changes_can_be_undone() {
 #[test]
 fn the_step_limit_stops_with_its_own_status() {
     let model = Script::deciding(|request| bash(&format!("echo {}", request.to_string().len())));
-    let ended = Scene::new().run(&model).args(["--max-steps", "3"]).exits(3).says("3 steps");
+    let ended = Scene::new().run(&model).args(["--max-steps", "3"]).exits(3).says("3 step");
     assert!(model.chats().len() == 3 && ended.stdout.contains("Not done"));
 }
 

@@ -1,6 +1,7 @@
 //! Each request extends the last one once it is rendered too, with the models' real templates.
 
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use serde_json::{Value, json};
 
@@ -50,7 +51,15 @@ pub fn conversation(family: &Family) -> Vec<Value> {
         write("out.md", "text"),
         say("Now it is in out.md."),
     ];
-    let model = Script::new(turns.map(|turn| turn.thinking("Let me think.")));
+    let turns = Mutex::new(turns.into_iter());
+    let model = Script::deciding(move |request| {
+        let thinks = request["chat_template_kwargs"]["enable_thinking"] != false;
+        turns.lock().unwrap().next().unwrap_or_else(|| say("Done.")).thinking(if thinks {
+            "Let me think."
+        } else {
+            ""
+        })
+    });
     scene.run(&model).args(["--model", family.name]).succeeds().says("Checked");
     scene.alcove(&["resume", "Thanks."]).succeeds();
     model.chats()
@@ -65,10 +74,8 @@ fn every_prompt_starts_with_the_one_before() {
             serde_json::from_value(python(&Scene::new(), "render.py", &job)).unwrap();
         assert_eq!(prompts.len(), 11);
         for (step, pair) in prompts.windows(2).enumerate() {
-            // A prompt without thinking ends in an empty thought, which this scripted model then fills.
-            let earlier = pair[0].trim_end_matches("\n</think>\n\n").trim_end_matches("</think>");
             assert_eq!(
-                pair[1].starts_with(earlier),
+                pair[1].starts_with(&pair[0]),
                 step < 9 || family.holds_across_turns,
                 "{}, step {step}:\n{pair:#?}",
                 family.name

@@ -66,6 +66,13 @@ fn a_simple_question_pays_nothing() {
             vec![read("deep/notes.txt"), say("See notes.txt: it mentions gone.pdf.")],
             "What is in notes.txt?",
         ),
+        (
+            vec![say("Exact versions are stored in package-lock.json.")],
+            "Where does npm keep versions?",
+        ),
+        (vec![write("summary.md", "x"), say("已将汇总保存到summary.md。")], "请汇总。"),
+        (vec![bash("echo a > a; echo b > b; diff a b"), say("They differ.")], "Compare them."),
+        (vec![bash("echo 1 > n.txt"), write("n.txt", "2"), say("Done.")], "Write 2 to n.txt"),
         (vec![bash("grep zebra deep/notes.txt"), say("There is no zebra.")], "Is there a zebra?"),
         (
             vec![write("my report.md", "x"), say("Saved to `my report.md`.")],
@@ -113,6 +120,23 @@ fn a_false_claim_is_sent_back_twice_and_then_never_passed_on() {
         "{ended:?}"
     );
     assert_eq!((model.chats().len(), verifications(&model)), (3, 2));
+}
+
+#[test]
+fn a_doubtful_reading_of_the_request_costs_one_look_and_never_the_answer() {
+    for task in [
+        "Write a script to merge them into all.csv. Don't run it.",
+        "I need a report.md with the totals",
+        "Write the totals to totals.csv",
+    ] {
+        let (scene, model) = (Scene::new(), cycling(|_| say("Here it is.")));
+        scene.write("archive/totals.csv", "old");
+        assert!(
+            ask(&scene, &model, task, 0).stdout.starts_with("Here it is.\n\nChecked"),
+            "{task}"
+        );
+        assert_eq!(model.chats().len(), 2, "{task}");
+    }
 }
 
 #[test]
