@@ -6,6 +6,8 @@ use alcove_protocol::{Context, Result};
 use bytesize::MIB;
 use sysinfo::System;
 
+use crate::Runtime;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hardware {
     /// Bytes of ordinary memory that are free now, within any container's limit.
@@ -25,24 +27,25 @@ pub struct Gpu {
 /// Less than this is the slice that an integrated GPU borrows.
 const SMALLEST_CARD: u64 = 2500 * MIB;
 
-impl Hardware {
-    pub fn detect() -> Result<Self> {
+impl Runtime {
+    pub fn hardware(&self) -> Result<Hardware> {
         let mut system = System::new().context("Cannot find out how much memory is free")?;
         system.refresh_memory();
         let in_container =
             system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
         let memory = system.available_memory().min(in_container.unwrap_or(u64::MAX));
-        Ok(Self { memory, gpu: nvidia().or_else(|| amd(Path::new("/sys/class/drm"))) })
+        let nvidia = self.program_on_path("nvidia-smi").and_then(|program| nvidia(&program));
+        Ok(Hardware { memory, gpu: nvidia.or_else(|| amd(Path::new("/sys/class/drm"))) })
     }
+}
 
+impl Hardware {
     pub(crate) fn without_gpu(&self) -> Self {
         Self { memory: self.memory, gpu: None }
     }
 }
 
-fn nvidia() -> Option<Gpu> {
-    // Not through PATH, which may lead into a folder that tools can write to.
-    let program = which::which_in_global("nvidia-smi", Some("/usr/bin:/usr/local/bin:/usr/lib/wsl/lib:/usr/local/nvidia/bin:/run/current-system/sw/bin")).ok()?.next()?;
+fn nvidia(program: &Path) -> Option<Gpu> {
     let output = Command::new(program)
         .args(["--query-gpu=name,memory.free", "--format=csv,noheader,nounits"])
         .output()

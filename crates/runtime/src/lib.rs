@@ -103,6 +103,17 @@ impl Runtime {
         Ok(file)
     }
 
+    fn program_on_path(&self, name: &str) -> Option<PathBuf> {
+        which::which_all_global(name).into_iter().flatten().find(|program| {
+            let real = program.canonicalize().unwrap_or_default();
+            program.is_absolute()
+                && !self
+                    .untrusted
+                    .iter()
+                    .any(|folder| real.starts_with(folder) || program.starts_with(folder))
+        })
+    }
+
     fn say(&self, text: impl Into<String>) {
         (self.events)(Event::notice(text));
     }

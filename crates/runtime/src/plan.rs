@@ -37,7 +37,7 @@ pub(crate) fn make_ready(
     source: Option<Source>,
     window: Option<u32>,
 ) -> Result<Ready> {
-    let hardware = Hardware::detect()?;
+    let hardware = runtime.hardware()?;
     let mut planner = Planner {
         runtime,
         finder: Finder::new(runtime, hardware.gpu.clone()),

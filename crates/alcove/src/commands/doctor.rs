@@ -24,7 +24,7 @@ impl Doctor {
     /// Downloads nothing, and starts no engine.
     pub fn run(self) -> Result<ExitCode> {
         let app = App::new(&self.flags)?;
-        let hardware = Hardware::detect()?;
+        let hardware = app.runtime().hardware()?;
         let mut healthy = true;
         let mut report = |subject: &str, finding: Result<String>| {
             healthy &= finding.is_ok();

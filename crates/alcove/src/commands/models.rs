@@ -1,5 +1,5 @@
 use alcove_protocol::Result;
-use alcove_runtime::{Catalogue, Hardware, Room, Runtime, rank, size};
+use alcove_runtime::{Catalogue, Room, Runtime, rank, size};
 
 use crate::app::App;
 use crate::cli::CommonFlags;
@@ -51,7 +51,7 @@ impl Models {
 }
 
 fn list(app: &App, runtime: &Runtime) -> Result<()> {
-    let hardware = Hardware::detect()?;
+    let hardware = runtime.hardware()?;
     let (room, ranked) = (Room::of(&hardware), rank(&hardware, None));
     let (installed, running) = (runtime.installed_models(), runtime.running_engines());
     let state = |name: &str| {

@@ -192,6 +192,33 @@ fn a_refusal_names_the_model_and_the_alternatives() {
 }
 
 #[test]
+fn the_default_model_follows_the_gpu_that_the_engine_can_use() {
+    for (device, large_model_wanted) in [
+        ("CUDA0: Card (48000 MiB, 47000 MiB free)", true),
+        ("BLAS: MKL (0 MiB, 0 MiB free)", false),
+    ] {
+        let (scene, hub) = (Scene::new(), usual_hub(|reply| reply));
+        scene.executable("../outside/bin/nvidia-smi", "#!/bin/sh\necho 'Card, 47000'");
+        scene.executable(
+            "../outside/bin/llama-server",
+            &format!(
+                "#!/bin/sh\nprintf 'version: 20000 (abc)\\nAvailable devices:\\n  {device}\\n'"
+            ),
+        );
+        let ended = scene.alcove(&["setup"]).env("HF_ENDPOINT", &hub.url).exits(1);
+        assert_eq!(
+            hub.seen().iter().any(|request| request.path.contains("Qwen3.8-27B")),
+            large_model_wanted
+        );
+        assert_eq!(
+            ended.stderr.contains("Passing over qwen3.8-27b"),
+            !large_model_wanted,
+            "{ended:?}"
+        );
+    }
+}
+
+#[test]
 fn running_out_of_memory_is_explained() {
     let scene = scene_with_engine("echo 'cudaMalloc failed: out of memory' >&2; exit 1");
     scene.write("../outside/m.gguf", gguf("llama"));

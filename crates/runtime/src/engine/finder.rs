@@ -37,19 +37,7 @@ impl Runtime {
     /// The one on `PATH` first, then Alcove's own, best first.
     pub fn present_engines(&self, machine_has_gpu: bool) -> Vec<Engine> {
         let examine = |program: PathBuf| Engine::examine(&program, machine_has_gpu);
-        let is_trusted = |program: &PathBuf| {
-            let real = program.canonicalize().unwrap_or_default();
-            program.is_absolute()
-                && !self
-                    .untrusted
-                    .iter()
-                    .any(|folder| real.starts_with(folder) || program.starts_with(folder))
-        };
-        let on_path = which::which_all_global(PROGRAM)
-            .into_iter()
-            .flatten()
-            .find(is_trusted)
-            .and_then(examine);
+        let on_path = self.program_on_path(PROGRAM).and_then(examine);
         let prefixes = self
             .folder
             .join("engines")

@@ -95,3 +95,24 @@ fn the_home_folder_and_alcoves_state_are_refused() {
     scene.shell("true").env("ALCOVE_HOME", "inner/state").exits(1).says("set ALCOVE_HOME");
     assert_eq!(scene.work.read_dir().unwrap().count(), 0);
 }
+
+#[test]
+fn without_seccomp_notifications_what_needs_them_is_refused_everywhere() {
+    everywhere(|scene, abi| {
+        scene.write("../outside/file", "");
+        scene.set_mode("../outside/file", 0o644);
+        let alcove = |arguments: &[&str]| {
+            let mut command = scene.command(scene.work.join("probe"));
+            command
+                .arg("without-notifications")
+                .arg(scene.program())
+                .args(arguments)
+                .env("ALCOVE_LANDLOCK_ABI", abi)
+                .succeeds()
+        };
+        alcove(&["doctor"]).says("cannot use chmod");
+        let line = "chmod 777 ../outside/file; kill -0 $PPID || echo no signal; echo x > made";
+        alcove(&["sandbox", "--", "bash", "-c", line]).says("no signal");
+        assert_eq!((scene.mode("../outside/file"), scene.read("made").is_some()), (0o644, true));
+    });
+}

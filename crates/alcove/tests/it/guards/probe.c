@@ -1,7 +1,9 @@
 /* Tries one action through the raw system call, and prints "done" if it worked. */
 #define _GNU_SOURCE
 #include <fcntl.h>
+#include <linux/filter.h>
 #include <linux/fs.h>
+#include <linux/seccomp.h>
 #include <netinet/in.h>
 #include <sched.h>
 #include <signal.h>
@@ -92,7 +94,16 @@ static long attempt(const char *action, const char *target) {
     return -1;
 }
 
+/* A process can have one seccomp listener above it. WSL2 has taken it, and so does this. */
+static int run_without_notifications(char **command) {
+    struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    int listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &(struct sock_fprog){1, &allow});
+    return fcntl(listener, F_SETFD, 0) || execv(*command, command);
+}
+
 int main(int count, char **arguments) {
+    if (count > 2 && !strcmp(arguments[1], "without-notifications")) return run_without_notifications(arguments + 2);
     if (count != 3 || attempt(arguments[1], arguments[2]) < 0) return 1;
     puts("done");
 }
