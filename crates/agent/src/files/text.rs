@@ -35,7 +35,13 @@ impl Text {
         }
         let bytes = fs::read(resolve(path)).map_err(|error| trouble(path, &error))?;
         let text = Self::decode(&bytes);
-        if text.content.contains('\0') || bytes.starts_with(b"%PDF-") {
+        // Fixed-width exports leave a few NULs in what is otherwise good UTF-8.
+        let tolerated = if text.damaged || text.guessed_encoding().is_some() {
+            0
+        } else {
+            text.content.len() / 20
+        };
+        if text.content.matches('\0').count() > tolerated || bytes.starts_with(b"%PDF-") {
             return Err(Verdict::Failed(format!(
                 "{path} ({size}) is not a text file. Examine it with a program, through bash."
             )));

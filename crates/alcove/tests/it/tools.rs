@@ -71,6 +71,8 @@ fn the_file_tools_are_confined_too() {
 fn a_pipe_or_a_binary_file_is_refused_at_once() {
     let scene = Scene::new();
     scene.write("image.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR");
+    scene.write("export.txt", "A line from a fixed-width export\0\n");
+    assert!(results(&scene, [read("export.txt")])[0].starts_with("A line"));
     let results =
         results(&scene, [bash("mkfifo pipe"), read("pipe"), read("/dev/zero"), read("image.png")]);
     assert!(

@@ -73,10 +73,14 @@ impl Conversations {
     }
 
     /// Removes a conversation's folder, whatever state its log is in. `first` removes the copies
-    /// kept elsewhere: if it fails the conversation stays, so that the person can try again.
+    /// kept elsewhere: if it fails the log stays, so that the person can try again.
     pub fn remove<T>(&self, id: &str, first: impl FnOnce() -> Result<T>) -> Result<T> {
         let folder = self.folder.join(id);
         let _lock = log::lock(id, &folder)?;
+        // The bulk goes at once, since on a full disk `first` needs the space.
+        for name in disk::names(&folder).unwrap_or_default().iter().filter(|name| *name != LOG) {
+            let _ = disk::remove_all(&folder.join(name));
+        }
         let found = first()?;
         disk::remove_all(&folder)
             .map(|()| found)
