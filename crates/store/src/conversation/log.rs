@@ -137,7 +137,15 @@ pub(super) fn lock(id: &str, folder: &Path) -> Result<File> {
         .create(true)
         .open(folder.join(LOG))
         .with_context(what)?;
-    match file.try_lock() {
+    // `history` holds the lock for an instant, and so may a child of a run that was just killed.
+    let mut locked = file.try_lock();
+    for _ in 0..10 {
+        if matches!(locked, Err(TryLockError::WouldBlock)) {
+            std::thread::sleep(alcove_protocol::Cancel::POLL);
+            locked = file.try_lock();
+        }
+    }
+    match locked {
         Err(TryLockError::WouldBlock) => Err(Problem::new(format!("Conversation {id} is running"))
             .hint("Wait for it to end, or stop it with Ctrl-C.")),
         other => other.map(|()| file).with_context(what),
