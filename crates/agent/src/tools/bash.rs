@@ -69,7 +69,7 @@ pub(crate) fn run(
     };
     let advice = advice(&answer.text, workbench.policy());
     match (&exit, exit.explanation()) {
-        (Exit::Code(0), _) if answer.text.is_empty() => answer.text = NO_OUTPUT.to_owned(),
+        (Exit::Code(0), _) if answer.text.trim().is_empty() => answer.text = NO_OUTPUT.to_owned(),
         (Exit::Code(0), _) => {}
         (Exit::Code(_), _) if finding.is_some() => answer.note(finding.unwrap_or_default()),
         (Exit::Code(code), _) => answer.note(&format!("exit code {code}")),
