@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 use crate::context::markers;
 use crate::files::{Operation, ReadArguments};
 use crate::tools::skill;
-use crate::{Workbench, tokens};
+use crate::{Workbench, tokens, verify};
 
 const STANDING_INSTRUCTIONS: &str = "AGENTS.md";
 
@@ -67,7 +67,7 @@ impl Prompt {
             ]);
         } else {
             parts.push(include_str!("../prompts/brief.md").trim_end().to_owned());
-            tools.retain(|tool| !["skill", "verify"].contains(&tool.name.as_str()));
+            tools.retain(|tool| ![skill::NAME, verify::TOOL].contains(&tool.name.as_str()));
             let file = toml::from_str::<Examples>(include_str!("../prompts/examples.toml"))
                 .expect("the tests parse this file");
             examples.extend(file.example.into_iter().flat_map(Example::into_messages));

@@ -9,6 +9,7 @@ use crate::files::Facts;
 use crate::hooks::mentions::{self, Mention, Stance};
 use crate::{Workbench, tokens, tools};
 
+pub(crate) const TOOL: &str = "verify";
 pub(crate) const MOST_PER_TURN: u32 = 2;
 const MOST_CHANGES: usize = 12;
 
@@ -72,7 +73,7 @@ impl Evidence {
                 .any(|change| Path::new(&change.path).file_name() == Path::new(path).file_name())
         };
         match &file.path {
-            Some(path) if is_changed(path) && file.is_empty => Product::Empty,
+            Some(path) if is_changed(path) && file.is_empty() => Product::Empty,
             Some(path) if is_changed(path) || name.starts_with(['$', '~']) => Product::Made,
             // A namesake in another folder may be the one that was meant, but it is not new either.
             Some(_) => Product::Untouched,

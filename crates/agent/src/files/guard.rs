@@ -18,7 +18,11 @@ fn real_path(path: &str) -> String {
 }
 
 pub(super) fn hash(bytes: &[u8]) -> String {
-    blake3::hash(bytes).to_hex()[..16].to_owned()
+    shorten(blake3::hash(bytes))
+}
+
+fn shorten(hash: blake3::Hash) -> String {
+    hash.to_hex()[..16].to_owned()
 }
 
 impl<'a> Guard<'a> {
@@ -62,7 +66,7 @@ impl<'a> Guard<'a> {
         let Some(opened) = opened.filter(|_| !self.is_scratch()) else { return Ok(()) };
         let current = blake3::Hasher::new()
             .update_reader(opened)
-            .map(|hasher| hasher.finalize().to_hex()[..16].to_owned())
+            .map(|hasher| shorten(hasher.finalize()))
             .unwrap_or_default();
         if current == hash(new) {
             return Ok(());

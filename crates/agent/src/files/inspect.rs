@@ -24,10 +24,12 @@ pub(crate) struct Facts {
     state: String,
     /// Its start and its end.
     pub excerpt: String,
-    pub is_empty: bool,
 }
 
 impl Facts {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.state == EMPTY
+    }
     pub(crate) fn is_missing(&self) -> bool {
         self.path.is_none()
     }
@@ -80,7 +82,7 @@ pub(super) fn run(names: &[String], folders: &[PathBuf]) -> Vec<Facts> {
     let facts = names.iter().zip(paths).map(|(name, path)| {
         let (state, excerpt) =
             path.as_deref().map_or_else(|| ("does not exist".to_owned(), String::new()), examine);
-        Facts { name: name.clone(), path, is_empty: state == EMPTY, state, excerpt }
+        Facts { name: name.clone(), path, state, excerpt }
     });
     facts.collect()
 }

@@ -32,7 +32,7 @@ const MEANINGFUL: &[(&str, &str)] = &[
     ("directory", "Start the command with cd."),
     ("dryrun", "Every call takes effect."),
 ];
-const WRAPPERS: &[&str] = &["arguments", "parameters", "args", "input"];
+pub(super) const WRAPPERS: &[&str] = &["arguments", "parameters", "args", "input"];
 
 fn plain(name: &str) -> String {
     name.to_lowercase().replace(['_', '-', ' '], "")

@@ -3,7 +3,7 @@
 use alcove_protocol::{ToolCall, ToolSpec};
 use serde_json::{Map, Value};
 
-use super::arguments::tool_named;
+use super::arguments::{WRAPPERS, tool_named};
 use super::json;
 
 const OPENERS: &[&str] = &["<tool_call>", "[TOOL_CALLS]", "<|python_tag|>"];
@@ -213,8 +213,7 @@ fn json_calls<'a>(text: &'a str, calls: &mut Vec<ToolCall>) -> Option<&'a str> {
     for item in value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice) {
         let item = item.get("function").filter(|inner| inner.is_object()).unwrap_or(item);
         let name = ["name", "tool"].iter().find_map(|key| item[key].as_str())?;
-        let arguments =
-            ["arguments", "parameters", "args", "input"].iter().find_map(|key| item.get(key))?;
+        let arguments = WRAPPERS.iter().find_map(|key| item.get(key))?;
         // With a description it is a tool's definition.
         item.get("description")
             .is_none()

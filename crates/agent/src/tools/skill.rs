@@ -11,7 +11,7 @@ use serde_json::json;
 use super::Answer;
 use crate::tokens;
 
-const NAME: &str = "skill";
+pub(crate) const NAME: &str = "skill";
 const LOADED: &str = "Skill loaded: ";
 const UNLOADED: &str = "Skill unloaded: ";
 const MOST_MATCHES: usize = 8;

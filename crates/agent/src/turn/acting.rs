@@ -13,7 +13,6 @@ use crate::tools::{self, Answer, typed};
 use crate::verify;
 
 const MOST_UNUSABLE_REPLIES: u32 = 3;
-const VERIFY: &str = "verify";
 
 impl Agent {
     pub(super) fn act(&mut self, reply: Reply) -> Result<Option<Outcome>> {
@@ -31,7 +30,7 @@ impl Agent {
                 None => self.run(call, calls.len())?,
             };
             // Looking at the evidence neither mends an error nor makes one.
-            if refusal.is_none() && call.name != VERIFY {
+            if refusal.is_none() && call.name != verify::TOOL {
                 self.turn.last_error = answer.failed.then(|| answer.text.clone());
             }
             let step = refusal.map_or_else(
@@ -41,8 +40,7 @@ impl Agent {
             self.turn.trajectory.spent.time = self.turn.started.elapsed();
             let alert = self.turn.trajectory.record(step, &self.limits);
             if let (Some(Alert::Nudge(nudge)), None) = (&alert, refusal) {
-                let may_verify = self.model.info().native_tools
-                    && self.turn.verifications < verify::MOST_PER_TURN;
+                let may_verify = self.model.info().native_tools && self.may_verify();
                 answer.note(&format!(
                     "{nudge}{}",
                     if may_verify { " Call verify to see where you stand." } else { "" }
@@ -68,7 +66,7 @@ impl Agent {
             .map(|tokens| self.history.to_estimated(tokens));
         let operation = match call.name.as_str() {
             "bash" => return tools::bash(&mut self.workbench, typed(arguments)?, output),
-            "skill" => {
+            tools::skill::NAME => {
                 return Ok(tools::skill::run(
                     &self.skills,
                     &typed(arguments)?,
@@ -77,7 +75,7 @@ impl Agent {
                     |text| self.workbench.save_result(text),
                 ));
             }
-            VERIFY => return self.verify_on_request(),
+            verify::TOOL => return self.verify_on_request(),
             "read" => Operation::Read(typed(arguments)?),
             "write" => Operation::Write(typed(arguments)?),
             _ => Operation::Edit(typed(arguments)?),
@@ -114,7 +112,7 @@ impl Agent {
     pub(super) fn interject(&mut self, mut reply: Reply, answer: Answer) -> Result<()> {
         if reply.calls.is_empty() && self.model.info().native_tools {
             self.history.add(Entry::Original(reply.clone()))?;
-            reply.calls.push(ToolCall::new(VERIFY, "{}"));
+            reply.calls.push(ToolCall::new(verify::TOOL, "{}"));
         }
         let calls = reply.calls.clone();
         self.history.push(Message::Assistant(reply))?;

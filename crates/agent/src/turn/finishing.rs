@@ -75,7 +75,7 @@ impl Agent {
 
     /// Says what is done and what is not, from the evidence. `last_words` are the model's, unless they are false.
     pub(super) fn stop(&mut self, error: Problem, last_words: Option<&str>) -> Result<Outcome> {
-        let evidence = self.evidence("")?;
+        let evidence = Evidence::gather(&self.workbench, &self.history.request(), "", false)?;
         let unmade = evidence.requested.iter().filter(|file| {
             file.stance == Stance::Promised && evidence.product(&file.name) == Product::Missing
         });
@@ -108,7 +108,7 @@ impl Agent {
         })
     }
 
-    fn may_verify(&self) -> bool {
+    pub(super) fn may_verify(&self) -> bool {
         self.turn.verifications < verify::MOST_PER_TURN
     }
 
@@ -133,7 +133,7 @@ impl Agent {
                 ChangeKind::Renamed { from } => from.ends_with(name),
                 kind => *kind == ChangeKind::Deleted && change.path.ends_with(name),
             });
-            let is_read_about = |message: &Message| matches!(message, Message::Tool(result) if !result.failed && result.name != "verify" && result.text.contains(name));
+            let is_read_about = |message: &Message| matches!(message, Message::Tool(result) if !result.failed && result.name != verify::TOOL && result.text.contains(name));
             removed || self.history.messages().iter().any(is_read_about)
         };
         Ok(finish::doubts(&Ending {
