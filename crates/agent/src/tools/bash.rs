@@ -40,7 +40,7 @@ pub(crate) fn run(
         ));
     }
     let longest = workbench.policy().limits.time * MOST_PATIENCE;
-    let ends_in = last_program(&arguments.command).to_owned();
+    let ends_in = last_program(&arguments.command);
     let (path, name) = workbench.new_result();
     let mut spool = Spool::new(path);
     let Ran { exit, changed, was_refused, notes } = workbench.run(Command {
@@ -86,11 +86,25 @@ pub(crate) fn run(
     Ok(answer)
 }
 
-/// The program whose status a command line ends with. After `&&` that could be any of them.
-fn last_program(command: &str) -> &str {
-    let last = command.trim().rsplit([';', '\n']).next().unwrap_or_default();
-    let last = last.rsplit(" | ").next().filter(|_| !last.contains("&&"));
-    last.and_then(|last| last.split_whitespace().next()).unwrap_or_default()
+/// The program whose status a command line ends with. After `&&` or `||` that could be any of them.
+fn last_program(command: &str) -> String {
+    // What is quoted separates nothing.
+    let mut quote = None;
+    let mut bare = command.trim().to_owned();
+    bare.retain(|letter| {
+        match (quote, letter) {
+            (None, '"' | '\'') => quote = Some(letter),
+            (Some(open), _) if open == letter => quote = None,
+            _ => {}
+        }
+        quote.is_none()
+    });
+    let last = bare.rsplit([';', '\n']).next().unwrap_or_default();
+    let last = last
+        .rsplit('|')
+        .next()
+        .filter(|_| quote.is_none() && !last.contains("&&") && !last.contains("||"));
+    last.and_then(|last| last.split_whitespace().next()).unwrap_or_default().to_owned()
 }
 
 /// Explains the sandbox at the moment when the model runs into it.
@@ -118,4 +132,24 @@ pub(super) fn boundary(policy: &Policy) -> String {
     format!(
         "You are in a sandbox: you can write only in {writable} and $SCRATCH, and cannot read the user's other folders. Only the user can allow more, with --read or --write."
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::last_program;
+
+    #[test]
+    fn another_programs_failure_is_never_taken_for_greps_no_match() {
+        for command in ["grep a f", "cd x; cat f|grep 'a|b;c'", "ls\ngrep \"it's\" f"] {
+            assert_eq!(last_program(command), "grep", "{command}");
+        }
+        for command in [
+            "grep a f|python3 x.py",
+            "grep a f || false",
+            "cd x && grep a f",
+            "python3 -c 'x; grep '",
+        ] {
+            assert_ne!(last_program(command), "grep", "{command}");
+        }
+    }
 }
