@@ -6,7 +6,6 @@ mod hooks;
 mod prompt;
 mod recovery;
 mod sizing;
-mod tokens;
 mod tools;
 mod turn;
 mod verify;
@@ -14,5 +13,6 @@ mod workbench;
 
 pub use files::run_helper;
 pub use hooks::Limits;
+pub use recovery::runaway::Watch;
 pub use turn::{Agent, Inbox, Parts};
 pub use workbench::{Command, Ran, Workbench};

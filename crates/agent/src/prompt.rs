@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use alcove_protocol::{
-    Event, Message, ModelInfo, Reply, Result, Said, ToolCall, ToolResult, ToolSpec,
+    Event, Message, ModelInfo, Reply, Result, Said, ToolCall, ToolResult, ToolSpec, tokens,
 };
 use alcove_sandbox::Grants;
 use alcove_skills::Library;
@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 use crate::context::markers;
 use crate::files::{Operation, ReadArguments};
 use crate::tools::skill;
-use crate::{Workbench, tokens, verify};
+use crate::{Workbench, verify};
 
 const STANDING_INSTRUCTIONS: &str = "AGENTS.md";
 
@@ -59,6 +59,11 @@ impl Prompt {
         standing_instructions: Option<String>,
     ) -> Self {
         let (mut tools, mut examples) = (tools(), Vec::new());
+        if !model.vision {
+            tools
+                .iter_mut()
+                .for_each(|tool| tool.parameters.retain(|parameter| parameter.name != "view"));
+        }
         let mut parts = Vec::new();
         if model.native_tools {
             parts.extend([
@@ -104,6 +109,7 @@ pub(crate) fn standing_instructions(
         workbench,
         Operation::Read(ReadArguments::whole(STANDING_INSTRUCTIONS)),
         budget,
+        false,
         Vec::new(),
     )?;
     let trouble = match &answer.sighting {
@@ -129,10 +135,9 @@ impl Example {
             Message::User(Said::by_person(self.task)),
             Message::Assistant(Reply { calls: vec![call], ..Reply::default() }),
             Message::Tool(ToolResult {
-                id: String::new(),
                 name: self.tool,
                 text: self.result,
-                failed: false,
+                ..ToolResult::default()
             }),
             Message::Assistant(Reply { text: self.answer, ..Reply::default() }),
         ]

@@ -7,10 +7,9 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use alcove_protocol::tokens;
 use bytesize::ByteSize;
 use regex::bytes::Regex;
-
-use crate::tokens;
 
 /// No result this long fits any budget, so from here on the output goes to the file alone.
 const IN_MEMORY: usize = 64 << 10;

@@ -3,11 +3,11 @@
 
 use std::path::Path;
 
-use alcove_protocol::{ChangeKind, FileChange, Result};
+use alcove_protocol::{ChangeKind, FileChange, Result, tokens};
 
 use crate::files::Facts;
 use crate::hooks::mentions::{self, Mention, Stance};
-use crate::{Workbench, tokens, tools};
+use crate::{Workbench, tools};
 
 pub(crate) const TOOL: &str = "verify";
 pub(crate) const MOST_PER_TURN: u32 = 2;

@@ -1,6 +1,7 @@
 //! What every command starts from: the home folder, the settings, and the parts built on them.
 
 use std::fs;
+use std::io::IsTerminal;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use crate::cli::{CommonFlags, GrantFlags};
 use crate::settings::Settings;
 use crate::terminal;
 
+#[derive(Clone)]
 pub struct App {
     /// Free of links. It may not exist yet.
     pub home: PathBuf,
@@ -61,6 +63,23 @@ impl App {
             program,
             persons_umask,
         })
+    }
+
+    /// The `alcove` binary.
+    pub fn program(&self) -> &Path {
+        &self.program
+    }
+
+    /// Whether a download could be agreed to. If not, there is no call to look it up.
+    pub fn can_consent(&self) -> bool {
+        !self.flags.offline && (self.flags.yes || std::io::stdin().is_terminal())
+    }
+
+    /// It is made at once, since the sandbox can only be opened to a folder that exists.
+    pub fn programs_folder(&self) -> PathBuf {
+        let folder = self.runtime_beside(&[]).programs_folder();
+        let _ = fs::create_dir_all(&folder);
+        folder
     }
 
     pub fn conversations(&self) -> Conversations {
@@ -152,7 +171,10 @@ impl App {
             !folder.starts_with(&own) && self.grants(folder, &GrantFlags::default()).is_ok()
         });
         Policy {
-            skills: linked.chain((!own.is_symlink()).then(|| own.clone())).collect(),
+            installed: linked
+                .chain((!own.is_symlink()).then(|| own.clone()))
+                .chain([self.programs_folder()])
+                .collect(),
             aftermath: crate::aftermath::arguments(&self.home, grants.writable()),
             grants,
             scratch: folder.join("scratch"),

@@ -7,8 +7,8 @@ use alcove_store::ModelChoice;
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
-    doctor, export, forget, history, ledger, models, resume, run, sandbox, setup, skills, trust,
-    undo,
+    doctor, export, forget, history, ledger, models, read, resume, run, sandbox, setup, skills,
+    trust, undo,
 };
 
 /// A local-first agent for private knowledge work.
@@ -29,6 +29,8 @@ pub enum Command {
     Run(run::Run),
     /// Go on with a conversation
     Resume(resume::Resume),
+    /// Print a document as Markdown
+    Read(read::Read),
     /// List past conversations
     History(history::History),
     /// Take back the last turn's changes to files
@@ -59,6 +61,7 @@ impl Command {
         match self {
             Self::Run(command) => Ok(command.run()),
             Self::Resume(command) => Ok(command.run()),
+            Self::Read(command) => command.run(),
             Self::History(command) => succeeded(command.run()),
             Self::Undo(command) => succeeded(command.run()),
             Self::Export(command) => succeeded(command.run()),

@@ -13,18 +13,23 @@ use crate::app::App;
 pub fn model(
     app: &App,
     choice: ModelChoice,
-    grants: &Grants,
-    conversation: &str,
+    grants: Option<&Grants>,
+    conversation: Option<&str>,
 ) -> Result<(Box<dyn Model>, ModelChoice)> {
-    if let Some(key_file) = choice.key_file.as_ref().filter(|key_file| grants.exposes(key_file)) {
+    if let Some(key_file) = choice
+        .key_file
+        .as_ref()
+        .filter(|key_file| grants.is_some_and(|grants| grants.exposes(key_file)))
+    {
         return Err(Problem::new(format!("Tools could read the key file {}", key_file.display()))
             .hint("Move it out of the folders that the task uses."));
     }
     if let Some(url) = &choice.server {
-        return Ok((Box::new(server(app, url, &choice, Some(conversation))?), choice));
+        return Ok((Box::new(server(app, url, &choice, conversation)?), choice));
     }
-    let lease =
-        app.runtime_beside(grants.writable()).serve(choice.model.as_deref(), choice.context)?;
+    let lease = grants
+        .map_or_else(|| app.runtime(), |grants| app.runtime_beside(grants.writable()))
+        .serve(choice.model.as_deref(), choice.context)?;
     let wanted = Wanted { model: Some(lease.model()), window: choice.context };
     let model = Server::connect(lease.link()?, wanted, |name| {
         Catalogue::built_in().tuning(name, choice.effort)

@@ -7,6 +7,7 @@ mod cli;
 mod commands;
 mod connect;
 mod export;
+mod reading;
 mod session;
 mod settings;
 mod terminal;
@@ -22,6 +23,7 @@ fn main() -> ExitCode {
         alcove_agent::run_helper,
         alcove_runtime::run_helper,
         aftermath::run_helper,
+        reading::run_helper,
     ];
     if let Some(status) = helpers.iter().find_map(|run| run(&arguments)) {
         return status;

@@ -42,6 +42,7 @@ pub fn workbench(
     grants: Grants,
     conversation: &Conversation,
     skills: &Library,
+    model: ModelChoice,
 ) -> Result<Workbench> {
     if grants.network() {
         app.gate().open_network_to_tools(conversation.id())?;
@@ -53,7 +54,7 @@ pub fn workbench(
     undo.recover(grants.writable())?;
     let policy = app.policy(grants, conversation.folder(), skills);
     Ok(Workbench {
-        broker: Box::new(Desk::new(&policy)),
+        broker: Box::new(Desk::for_tools(app, model, &policy, conversation.id())),
         sandbox: Sandbox::start(policy)?,
         tracker: Tracker::new(undo, conversation.workspace(), conversation.id()),
         output_folder: app.output_folder(conversation.id()),
@@ -71,13 +72,10 @@ pub fn agent(
     earlier: &ModelChoice,
 ) -> Result<Agent> {
     let skills = app.skills(conversation.workspace());
-    let workbench = workbench(app, grants, &conversation, &skills)?;
-    let (model, choice) = connect::model(
-        app,
-        flags.model.over(earlier)?,
-        &workbench.policy().grants,
-        conversation.id(),
-    )?;
+    let choice = flags.model.over(earlier)?;
+    let workbench = workbench(app, grants, &conversation, &skills, choice.clone())?;
+    let (model, choice) =
+        connect::model(app, choice, Some(&workbench.policy().grants), Some(conversation.id()))?;
     let limits = Limits {
         steps: flags.max_steps,
         tokens: flags.max_tokens,

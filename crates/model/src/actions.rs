@@ -52,6 +52,9 @@ pub(crate) fn as_plain_turns(messages: &[Message]) -> Vec<Message> {
             Some(Message::User(earlier)) => earlier.text = format!("{}\n\n{text}", earlier.text),
             _ => turns.push(Message::User(Said::by_person(text))),
         }
+        if let Some(Message::User(turn)) = turns.last_mut() {
+            turn.images.extend_from_slice(message.images());
+        }
     }
     turns
 }

@@ -119,13 +119,10 @@ impl Inquiry<'_> {
         let name = self.choose(names(models, "id"), false)?;
         let window = tokens(&properties["default_generation_settings"]["n_ctx"]);
         let tools = properties["chat_template_caps"]["supports_tools"] != false;
-        Ok(self.found(
-            Dialect::LlamaServer,
-            name,
-            window,
-            properties["modalities"]["vision"] == true,
-            tools,
-        ))
+        let vision = properties["modalities"]["vision"] == true;
+        let mut profile = self.found(Dialect::LlamaServer, name, window, vision, tools);
+        profile.info.slots = properties["total_slots"].as_u64().unwrap_or(1).clamp(1, 16) as usize;
+        Ok(profile)
     }
 
     fn vllm_takes_images(&mut self, name: &str) -> Result<bool> {
@@ -260,7 +257,9 @@ impl Inquiry<'_> {
         vision: bool,
         native_tools: bool,
     ) -> Profile {
-        let info = ModelInfo { name, window, vision, native_tools, remote: None };
+        // These two batch as many requests as they are sent.
+        let slots = if matches!(dialect, Dialect::Vllm | Dialect::Sglang) { 8 } else { 1 };
+        let info = ModelInfo { name, window, vision, slots, native_tools, remote: None };
         let pulse = (dialect != Dialect::Unknown).then(|| format!("{}/models", self.api));
         Profile { dialect, pulse, chat_path: format!("{}/chat/completions", self.api), info }
     }

@@ -32,8 +32,15 @@ pub(crate) fn body(prompt: &Prompt<'_>, profile: &Profile, tuning: &Tuning) -> S
         body["format"] = schema.clone();
     }
     let system = json!({"role": "system", "content": request.system});
+    let with_images = |one: &Message| {
+        let mut written = message(one);
+        if profile.info.vision && !one.images().is_empty() {
+            written["images"] = one.images().iter().map(|image| &*image.jpeg).collect();
+        }
+        written
+    };
     body["messages"] =
-        std::iter::once(system).chain(request.messages.iter().map(message)).collect();
+        std::iter::once(system).chain(request.messages.iter().map(with_images)).collect();
     body["options"] = tuning.sampling.map_or_else(|| json!({}), |sampling| json!(sampling));
     body["options"]["num_ctx"] = json!(profile.info.window);
     body["options"]["num_predict"] = json!(request.max_output);

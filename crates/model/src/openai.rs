@@ -4,7 +4,8 @@ use std::io::BufRead;
 use std::ops::ControlFlow;
 
 use alcove_protocol::{
-    Completion, Delta, Effort, Message, ModelError, OnDelta, ToolCall, ToolSpec, Tuning, Usage,
+    Completion, Delta, Effort, Image, Message, ModelError, OnDelta, ToolCall, ToolSpec, Tuning,
+    Usage,
 };
 use serde_json::{Value, json};
 
@@ -45,8 +46,7 @@ pub(crate) fn body(prompt: &Prompt<'_>, profile: &Profile, tuning: &Tuning) -> S
     }
     // After all that stays the same, so that the ledger can store each request as an extension of the last.
     let system = json!({"role": "system", "content": request.system});
-    body["messages"] =
-        std::iter::once(system).chain(request.messages.iter().map(message)).collect();
+    body["messages"] = std::iter::once(system).chain(messages(request.messages, profile)).collect();
     if !request.may_call && !request.tools.is_empty() {
         body["tool_choice"] = json!("none");
     }
@@ -56,11 +56,41 @@ pub(crate) fn body(prompt: &Prompt<'_>, profile: &Profile, tuning: &Tuning) -> S
     body.to_string()
 }
 
-fn message(message: &Message) -> Value {
+/// A model that cannot see gets no images, as when a conversation is resumed with another model.
+fn messages<'a>(all: &'a [Message], profile: &Profile) -> Vec<Value> {
+    let seen = |message: &'a Message| if profile.info.vision { message.images() } else { &[] };
+    if profile.dialect != Dialect::LmStudio {
+        return all.iter().map(|one| message(one, seen(one))).collect();
+    }
+    // LM Studio takes no image in a tool's result, so they follow the step's results.
+    let is_result = |message: &Message| matches!(message, Message::Tool(_));
+    let mut written = Vec::new();
+    for run in all.chunk_by(|one, next| is_result(one) && is_result(next)) {
+        written.extend(
+            run.iter().map(|one| message(one, if is_result(one) { &[] } else { seen(one) })),
+        );
+        let images =
+            Vec::from_iter(run.iter().filter(|one| is_result(one)).flat_map(seen).cloned());
+        if !images.is_empty() {
+            written.push(json!({"role": "user", "content": content("[The images of that result.]", &images)}));
+        }
+    }
+    written
+}
+
+fn content(text: &str, images: &[Image]) -> Value {
+    if images.is_empty() {
+        return text.into();
+    }
+    let image = |image: &Image| json!({"type": "image_url", "image_url": {"url": format!("data:image/jpeg;base64,{}", image.jpeg)}});
+    images.iter().map(image).chain([json!({"type": "text", "text": text})]).collect()
+}
+
+fn message(message: &Message, images: &[Image]) -> Value {
     match message {
-        Message::User(said) => json!({"role": "user", "content": said.content()}),
+        Message::User(said) => json!({"role": "user", "content": content(&said.content(), images)}),
         Message::Tool(result) => {
-            json!({"role": "tool", "tool_call_id": result.id, "content": result.text})
+            json!({"role": "tool", "tool_call_id": result.id, "content": content(&result.text, images)})
         }
         Message::Assistant(reply) => {
             let mut message = json!({"role": "assistant", "content": reply.text});

@@ -1,5 +1,7 @@
 use serde::{Deserialize, Serialize};
 
+use crate::{Image, Result};
+
 /// Serves the `alcove` commands that a tool runs inside the sandbox. Requests are untrusted.
 pub trait Broker: Sync {
     fn serve(&self, request: &BrokerRequest, job: &dyn BrokerJob) -> BrokerReply;
@@ -16,9 +18,16 @@ pub trait BrokerJob {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct BrokerRequest {
-    /// The command line, without the program's name.
-    pub arguments: Vec<String>,
+#[serde(rename_all = "snake_case")]
+pub enum BrokerRequest {
+    /// A command line, without the program's name. The other requests get a `Result` as JSON.
+    Arguments(Vec<String>),
+    /// Where Tesseract is, once the person has agreed to install it.
+    Ocr,
+    /// What the vision model can take.
+    Sight,
+    /// What the vision model reads on a page, whose own text is `layer`.
+    Transcribe { label: String, image: Image, layer: String },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -31,6 +40,10 @@ pub struct BrokerReply {
 impl BrokerReply {
     pub fn success(stdout: impl Into<String>) -> Self {
         Self { stdout: stdout.into(), ..Self::default() }
+    }
+
+    pub fn of(result: &Result<impl Serialize>) -> Self {
+        serde_json::to_string(result).map_or_else(Self::refusal, Self::success)
     }
 
     pub fn refusal(reason: impl std::fmt::Display) -> Self {

@@ -7,11 +7,14 @@ mod event;
 mod message;
 mod model;
 mod problem;
+pub mod tokens;
 
 pub use broker::{Broker, BrokerJob, BrokerReply, BrokerRequest};
 pub use cancel::Cancel;
 pub use event::{ChangeKind, Compaction, Event, EventSink, FileChange, Outcome};
-pub use message::{Message, Parameter, ParameterKind, Reply, Said, ToolCall, ToolResult, ToolSpec};
+pub use message::{
+    Image, Message, Parameter, ParameterKind, Reply, Said, ToolCall, ToolResult, ToolSpec,
+};
 pub use model::{
     Completion, Delta, Effort, Finish, Model, ModelError, ModelInfo, OnDelta, Request, Sampling,
     Tuning, Usage,

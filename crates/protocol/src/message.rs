@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -9,6 +11,15 @@ pub enum Message {
     Tool(ToolResult),
 }
 
+impl Message {
+    pub fn images(&self) -> &[Image] {
+        match self {
+            Self::User(Said { images, .. }) | Self::Tool(ToolResult { images, .. }) => images,
+            Self::Assistant(_) => &[],
+        }
+    }
+}
+
 /// A turn in the user's role.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Said {
@@ -18,15 +29,17 @@ pub struct Said {
     /// What Alcove adds, such as the date.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub note: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
 }
 
 impl Said {
     pub fn by_person(text: impl Into<String>) -> Self {
-        Self { text: text.into(), note: String::new() }
+        Self { text: text.into(), ..Self::default() }
     }
 
     pub fn by_alcove(note: impl Into<String>) -> Self {
-        Self { text: String::new(), note: note.into() }
+        Self { note: note.into(), ..Self::default() }
     }
 
     /// As the model reads it.
@@ -69,12 +82,22 @@ impl ToolCall {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ToolResult {
     pub id: String,
     pub name: String,
     pub text: String,
     pub failed: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Image {
+    /// In Base64.
+    pub jpeg: Arc<str>,
+    /// About what it costs a model.
+    pub tokens: usize,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use crate::{Cancel, Message, Problem, Reply, ToolSpec};
 
 /// A language model, wherever it runs and however it calls tools.
-pub trait Model {
+pub trait Model: Send {
     fn info(&self) -> &ModelInfo;
 
     fn complete(
@@ -27,6 +27,8 @@ pub struct ModelInfo {
     /// In tokens. `None` when the server does not say.
     pub window: Option<u32>,
     pub vision: bool,
+    /// How many requests its server works on at once.
+    pub slots: usize,
     /// Whether the model's chat template knows tools. If not, it acts through a JSON schema.
     pub native_tools: bool,
     /// The host that runs the model, when that is another machine.

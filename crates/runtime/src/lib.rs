@@ -16,6 +16,7 @@ mod gguf;
 mod hardware;
 mod hub;
 mod library;
+mod ocr;
 mod plan;
 mod selection;
 mod source;
@@ -37,7 +38,7 @@ pub use plan::Ready;
 use source::Source;
 
 pub struct Runtime {
-    /// Holds `engines/`, `models/`, `converter/`, `packages/` and `running/`.
+    /// Holds `engines/`, `models/`, `converter/`, `programs/`, `packages/` and `running/`.
     pub folder: PathBuf,
     /// The `alcove` binary, which is also the engine's supervisor.
     pub program: PathBuf,
@@ -83,7 +84,7 @@ impl Runtime {
         fs::create_dir_all(&self.folder).context("Cannot create Alcove's folder")?;
         self.lock(
             &self.folder.join("install.lock"),
-            "Waiting for another run that is setting up a model.",
+            "Waiting for another run that is installing something.",
         )
     }
 

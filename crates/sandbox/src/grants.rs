@@ -50,6 +50,11 @@ impl Grants {
         Ok(Self { workspace, readable, writable, network })
     }
 
+    /// For Alcove's own parsers, which tell what they read to the person alone.
+    pub(crate) fn only_reading(directory: &Path, readable: Vec<PathBuf>) -> Self {
+        Self { workspace: directory.to_owned(), readable, writable: Vec::new(), network: false }
+    }
+
     pub fn workspace(&self) -> &Path {
         &self.workspace
     }

@@ -15,8 +15,8 @@ pub struct Policy {
     pub scratch: PathBuf,
     /// Readable: where the harness leaves long results.
     pub results: PathBuf,
-    /// Readable: the folders of the person's skills.
-    pub skills: Vec<PathBuf>,
+    /// Readable: the folders of the person's skills, and of the programs that Alcove installs.
+    pub installed: Vec<PathBuf>,
     /// The sandbox's own files. No tool can read the folder itself.
     pub private: PathBuf,
     /// The `alcove` binary, which is also the warden and the self-test.

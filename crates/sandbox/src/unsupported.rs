@@ -10,10 +10,14 @@ use crate::{Call, Exit, Kernel, Policy};
 pub(crate) enum Launcher {}
 
 impl Launcher {
-    pub(crate) fn tested(_: &Policy) -> Result<(Self, Kernel)> {
+    pub(crate) fn tested(policy: &Policy) -> Result<(Self, Kernel)> {
+        match Self::untested(policy)? {}
+    }
+
+    pub(crate) fn untested(_: &Policy) -> Result<Self> {
         let system = std::env::consts::OS;
         Err(Problem::new(format!(
-            "Alcove runs no tool without its sandbox, which needs Linux. This system is {system}"
+            "Alcove runs no tool and reads no document without its sandbox, which needs Linux. This system is {system}"
         ))
         .hint("Run Alcove in a Linux virtual machine."))
     }

@@ -193,6 +193,7 @@ impl Context {
                         name: call.name,
                         text: NO_RESULT.into(),
                         failed: true,
+                        images: Vec::new(),
                     }));
                 }
                 if let Message::Assistant(reply) = message {

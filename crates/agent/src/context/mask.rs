@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 
-use alcove_protocol::Message;
+use alcove_protocol::{Message, tokens};
 
 use super::step_starts;
-use crate::tokens;
 use crate::tools::skill;
 
 /// A result this short costs little more than what would replace it.
@@ -27,6 +26,15 @@ pub(crate) fn mask(
         skill::loaded(messages).into_values().map(|result| &result.id).collect();
     let mut masked = messages.to_vec();
     for (position, message) in masked.iter_mut().enumerate() {
+        if let Message::Tool(result) = message
+            && position < kept_from
+            && !result.images.is_empty()
+        {
+            result.images.clear();
+            result
+                .text
+                .insert_str(0, "[Its images are cleared. Read the page again to see them.]\n");
+        }
         match message {
             Message::Tool(result) if loaded.contains(&result.id) => {}
             Message::Tool(result) if skill::holds_instructions(result) => {

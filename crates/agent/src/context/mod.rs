@@ -6,9 +6,8 @@ pub(crate) mod markers;
 pub(crate) mod mask;
 pub(crate) mod summary;
 
-use alcove_protocol::Message;
+use alcove_protocol::{Message, tokens};
 
-use crate::tokens;
 pub(crate) use budget::Budget;
 pub(crate) use history::History;
 
@@ -18,6 +17,7 @@ const PER_CALL: usize = 16;
 
 pub(crate) fn cost(message: &Message) -> usize {
     PER_MESSAGE
+        + message.images().iter().map(|image| image.tokens).sum::<usize>()
         + match message {
             Message::User(said) => tokens::estimate(&said.text) + tokens::estimate(&said.note),
             Message::Tool(result) => tokens::estimate(&result.text) + PER_MESSAGE,

@@ -1,10 +1,9 @@
 //! The second stage of compaction: old steps give way to one message. Plain code carries over the
 //! person's words, the changed files and the loaded skills, so no summary can lose them.
 
-use alcove_protocol::{Message, Said};
+use alcove_protocol::{Message, Said, tokens};
 
 use super::{markers, step_starts, total_cost};
-use crate::tokens;
 use crate::tools::skill;
 
 /// For the labels in the new first message.
@@ -89,6 +88,7 @@ pub(crate) fn rebuild(
     }
 
     let mut head = vec![markers::neutralised(Message::User(Said {
+        images: Vec::new(),
         text,
         note: notes.join("\n\n").trim().to_owned(),
     }))];
@@ -188,7 +188,7 @@ mod tests {
                     id: calls[0].id.clone(),
                     name: "bash".into(),
                     text: text("out".into()),
-                    failed: false,
+                    ..ToolResult::default()
                 };
                 messages.extend([
                     Message::Assistant(Reply {

@@ -2,8 +2,8 @@ use serde::{Deserialize, Serialize};
 
 use super::guard::{Guard, hash};
 use super::replace::replace;
-use super::text::Text;
-use super::{Verdict, write};
+
+use super::{Verdict, text, write};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Arguments {
@@ -16,8 +16,8 @@ pub(super) fn run(
     Arguments { path, old, new }: &Arguments,
     guard: &Guard<'_>,
 ) -> Result<Verdict, Verdict> {
-    let text = Text::load(path)?;
-    guard.check_edit(&text.hash)?;
+    let (text, before) = text::load(path)?;
+    guard.check_edit(&before)?;
     if text.damaged {
         return Err(Verdict::Failed(format!(
             "{path} holds bytes that are not valid text, which an edit would lose. Change it with sed, through bash."
@@ -29,6 +29,6 @@ pub(super) fn run(
         Verdict::Failed(format!("{why}. Use another character, or convert it with iconv."))
     })?;
     write::save(path, &bytes)?;
-    let sighting = guard.sighting(hash(&bytes), guard.lines_seen(&text.hash));
+    let sighting = guard.sighting(hash(&bytes), guard.lines_seen(&before));
     Ok(Verdict::Done(format!("Edited {path} at line {line}."), Some(sighting)))
 }

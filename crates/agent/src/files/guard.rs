@@ -21,6 +21,13 @@ pub(super) fn hash(bytes: &[u8]) -> String {
     shorten(blake3::hash(bytes))
 }
 
+fn hash_of(file: std::fs::File) -> String {
+    blake3::Hasher::new()
+        .update_reader(file)
+        .map(|hasher| shorten(hasher.finalize()))
+        .unwrap_or_default()
+}
+
 fn shorten(hash: blake3::Hash) -> String {
     hash.to_hex()[..16].to_owned()
 }
@@ -41,6 +48,14 @@ impl<'a> Guard<'a> {
 
     pub(super) fn sighting(&self, hash: String, lines: Option<usize>) -> Sighting {
         Sighting { path: real_path(self.shown), hash, lines }
+    }
+
+    /// For a file that the model has seen only as the reader renders it. That is enough to edit it,
+    /// but not to write over it.
+    pub(super) fn glimpse(&self) -> Option<Sighting> {
+        let hash = hash_of(std::fs::File::open(resolve(self.shown)).ok()?);
+        let lines = self.lines_seen(&hash).map(|lines| lines.max(1));
+        Some(self.sighting(hash, lines))
     }
 
     /// An edit names the text that it replaces, so it needs no earlier read. But one made from an
@@ -64,10 +79,7 @@ impl<'a> Guard<'a> {
             .filter(|status| status.is_file() && status.len() > 0)
             .and_then(|_| std::fs::File::open(&file).ok());
         let Some(opened) = opened.filter(|_| !self.is_scratch()) else { return Ok(()) };
-        let current = blake3::Hasher::new()
-            .update_reader(opened)
-            .map(|hasher| shorten(hasher.finalize()))
-            .unwrap_or_default();
+        let current = hash_of(opened);
         if current == hash(new) {
             return Ok(());
         }

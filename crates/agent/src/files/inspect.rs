@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use bytesize::{ByteSize, MB};
 use serde::{Deserialize, Serialize};
 
-use super::text::Text;
-use super::{lines_in, resolve};
+use super::{lines_in, resolve, text};
 
 const MOST_ENTRIES_SEARCHED: usize = 300_000;
 const LARGEST_OPENED: u64 = 50 * MB;
@@ -93,8 +92,8 @@ fn examine(path: &str) -> (String, String) {
         .as_ref()
         .ok()
         .filter(|&&bytes| bytes <= LARGEST_OPENED)
-        .and_then(|_| Text::load(path).ok());
-    let Some(Text { content, .. }) = text else {
+        .and_then(|_| text::load(path).ok());
+    let Some(content) = text.map(|(text, _)| text.content) else {
         let state = bytes.map_or("could not be opened".to_owned(), |bytes| {
             format!("exists ({}, not opened)", ByteSize(bytes).display().si())
         });
@@ -110,6 +109,7 @@ fn examine(path: &str) -> (String, String) {
     };
     (
         state,
-        crate::tokens::ends(&content, EXCERPT_TOKENS, || " [...] ".to_owned()).replace('\r', ""),
+        alcove_protocol::tokens::ends(&content, EXCERPT_TOKENS, || " [...] ".to_owned())
+            .replace('\r', ""),
     )
 }

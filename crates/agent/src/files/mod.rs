@@ -4,6 +4,7 @@
 mod edit;
 mod guard;
 mod inspect;
+mod lines;
 mod read;
 mod replace;
 mod text;
@@ -14,6 +15,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use alcove_protocol::Image;
 use alcove_store::Sighting;
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +30,8 @@ pub(crate) struct Job {
     pub operation: Operation,
     /// In tokens.
     pub budget: usize,
+    /// Whether the model takes images.
+    pub sees: bool,
     /// The versions of files that the model has seen.
     pub known: Vec<Sighting>,
     /// The files that the model's own calls have made in this turn.
@@ -45,6 +49,11 @@ pub(crate) enum Operation {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Verdict {
     Done(String, Option<Sighting>),
+    Shown {
+        text: String,
+        images: Vec<Image>,
+        sighting: Option<Sighting>,
+    },
     Found(Vec<Facts>),
     Failed(String),
     /// Most likely by the sandbox.
@@ -59,7 +68,7 @@ pub fn run_helper(arguments: &[OsString]) -> Option<ExitCode> {
     let done = serde_json::from_reader(io::stdin().lock()).and_then(|job: Job| {
         let guard = |path| Guard::new(path, &job);
         let verdict = match &job.operation {
-            Operation::Read(arguments) => read::run(arguments, job.budget, &guard(&arguments.path)),
+            Operation::Read(arguments) => read::run(arguments, &job, &guard(&arguments.path)),
             Operation::Write(arguments) => write::run(arguments, &guard(&arguments.path)),
             Operation::Edit(arguments) => edit::run(arguments, &guard(&arguments.path)),
             Operation::Inspect { names, folders } => {

@@ -1,133 +1,147 @@
-use std::fs;
+//! The `read` tool: text as it is written, and any other file through the document reader.
 
-use bytesize::ByteSize;
+use std::sync::OnceLock;
+
+use alcove_documents::{Document, Format, NEEDS_PASSWORD, Options, Scans, Voice, Wanted, overview};
+use alcove_protocol::{BrokerRequest, Problem, tokens};
 use serde::{Deserialize, Serialize};
 
 use super::guard::Guard;
-use super::text::Text;
-use super::{Verdict, lines_in, resolve, trouble};
-use crate::tokens;
+use super::{Job, Verdict, lines, resolve, text, trouble};
 
-const FEW_PAGES: usize = 3;
+/// A table or a web page of up to so many tokens is shown as it is written.
+const SMALL_FILE: usize = 1000;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Arguments {
     pub path: String,
-    /// The first line, counted from 1.
+    pages: Option<String>,
+    /// The first line, counted from 1: of the first of `pages`, or else of the file.
     offset: Option<usize>,
+    view: Option<String>,
+    password: Option<String>,
 }
 
 impl Arguments {
     pub(crate) fn whole(path: &str) -> Self {
-        Self { path: path.to_owned(), offset: None }
+        Self { path: path.to_owned(), ..Self::default() }
+    }
+
+    /// Some models fill in every argument, if only with nothing.
+    fn given(value: &Option<String>) -> Option<&str> {
+        value
+            .as_deref()
+            .filter(|value| !["", "none", "false"].contains(&&*value.trim().to_lowercase()))
+    }
+
+    fn refusal(&self, problem: Problem) -> Verdict {
+        let hint = match problem.hint.as_deref() {
+            Some(NEEDS_PASSWORD) => {
+                "If the user gave its password, pass it as password. If not, tell the user: do not guess."
+            }
+            hint => hint.unwrap_or_default(),
+        };
+        Verdict::Failed(
+            format!("Cannot read {}: {}. {hint}", self.path, problem.cause).trim_end().to_owned(),
+        )
     }
 }
 
-pub(super) fn run(
-    Arguments { path, offset }: &Arguments,
+pub(super) fn run(arguments: &Arguments, job: &Job, guard: &Guard<'_>) -> Result<Verdict, Verdict> {
+    let (path, file) = (&arguments.path, resolve(&arguments.path));
+    let status = file.metadata().map_err(|error| trouble(path, &error))?;
+    if status.is_file() {
+        std::fs::File::open(&file).map_err(|error| trouble(path, &error))?;
+    }
+    let format = Format::of_file(&file).map_err(|problem| arguments.refusal(problem))?;
+    let fits = |budget: usize| {
+        status.len() < 16 * budget as u64
+            && text::load(path).is_ok_and(|(text, _)| tokens::estimate(&text.content) < budget)
+    };
+    let as_written = match format {
+        Format::Folder => {
+            let listing = overview(&file).map_err(|error| trouble(path, &error))?;
+            return Ok(Verdict::Done(page(arguments, &listing, job.budget)?.0, None));
+        }
+        Format::Text => true,
+        _ if !format.is_text()
+            || Arguments::given(&arguments.pages).is_some()
+                && format != Format::Delimited
+                && format != Format::Json =>
+        {
+            false
+        }
+        _ if arguments.offset.is_some() => true,
+        Format::Json => fits(job.budget),
+        Format::Delimited | Format::Html => fits(SMALL_FILE.min(job.budget)),
+        _ => false,
+    };
+    if as_written {
+        read_text(arguments, format, job.budget, guard)
+    } else {
+        read_document(arguments, job, guard).map_err(|problem| arguments.refusal(problem))
+    }
+}
+
+fn page(
+    arguments: &Arguments,
+    content: &str,
+    budget: usize,
+) -> Result<(String, Option<usize>), Verdict> {
+    lines::page(content, arguments.offset.unwrap_or(1).max(1), budget)
+        .map_err(|why| Verdict::Failed(format!("{} {why}", arguments.path)))
+}
+
+fn read_text(
+    arguments: &Arguments,
+    format: Format,
     budget: usize,
     guard: &Guard<'_>,
 ) -> Result<Verdict, Verdict> {
-    let first = offset.unwrap_or(1).max(1);
-    let page = |content: &str| {
-        page(content, first, budget).map_err(|why| Verdict::Failed(format!("{path} {why}")))
-    };
-    if resolve(path).is_dir() {
-        return Ok(Verdict::Done(page(&list(path)?)?.0, None));
-    }
-    let text = Text::load(path)?;
-    let (shown, last) = page(&text.content)?;
-    let seen = guard.lines_seen(&text.hash).and_then(|seen| {
+    let (text, hash) = text::load(&arguments.path)?;
+    let (mut shown, last) = page(arguments, &text.content, budget)?;
+    let first = arguments.offset.unwrap_or(1).max(1);
+    let seen = guard.lines_seen(&hash).and_then(|seen| {
         if seen + 1 >= first { last.map(|last| last.max(seen)) } else { Some(seen) }
     });
-    let guess = text
-        .guessed_encoding()
-        .map(|name| format!("[Not UTF-8: read as {name}, which is a guess.]\n"));
-    Ok(Verdict::Done(guess.unwrap_or_default() + &shown, Some(guard.sighting(text.hash, seen))))
+    if let Some(name) = text.guessed_encoding() {
+        shown = format!("[Not UTF-8: read as {name}, which is a guess.]\n{shown}");
+    }
+    if format == Format::Delimited && arguments.offset.is_none() {
+        let table = Document::open(&resolve(&arguments.path), &Options::default());
+        shown.extend(
+            table.ok().and_then(|table| table.pitfalls()).map(|pitfalls| format!("\n[{pitfalls}]")),
+        );
+    }
+    Ok(Verdict::Done(shown, Some(guard.sighting(hash, seen))))
 }
 
-fn list(path: &str) -> Result<String, Verdict> {
-    let entries = fs::read_dir(resolve(path)).map_err(|error| trouble(path, &error))?.flatten();
-    let line = |entry: fs::DirEntry| match entry.metadata() {
-        Ok(status) if status.is_dir() => format!("{}/\n", entry.file_name().display()),
-        Ok(status) if status.is_file() => {
-            format!("{} ({})\n", entry.file_name().display(), ByteSize(status.len()).display().si())
-        }
-        _ => format!("{}\n", entry.file_name().display()),
+fn read_document(arguments: &Arguments, job: &Job, guard: &Guard<'_>) -> Result<Verdict, Problem> {
+    let options = Options {
+        password: arguments.password.clone().filter(|password| !password.is_empty()),
+        ..Options::default()
     };
-    let mut lines: Vec<_> = entries.map(line).collect();
-    lines.sort();
-    Ok(lines.concat())
-}
-
-/// Whole lines from `first` on, as many as fit, and the way to ask for more. Also gives the last of
-/// those lines, unless the content ends there.
-fn page(content: &str, first: usize, budget: usize) -> Result<(String, Option<usize>), String> {
-    if content.is_empty() {
-        return Ok(("[empty]".to_owned(), None));
-    }
-    // Old Mac files end their lines with a carriage return alone.
-    let line_end = if content.contains('\n') { '\n' } else { '\r' };
-    let total = content.split_inclusive(line_end).count();
-    if first > total {
-        return Err(format!("has only {}.", lines_in(&content.replace(line_end, "\n"))));
-    }
-    let rest = &content[content.split_inclusive(line_end).take(first - 1).map(str::len).sum()..];
-    let start = tokens::prefix(rest, budget.saturating_sub(60));
-    let plain = |text: &str| text.replace("\r\n", "\n").replace(line_end, "\n");
-    if start.len() == rest.len() {
-        return Ok((plain(rest), None));
-    }
-    let last = first + start.matches(line_end).count() - 1;
-    let text = match start.rfind(line_end) {
-        Some(end) => {
-            let (next, pages) = (last + 1, rest.len() / start.len());
-            let advice = if pages > FEW_PAGES {
-                format!(
-                    "{pages} more pages would overfill your context: search it with bash (grep -n -i WORD) instead. The next page is offset={next}."
-                )
-            } else {
-                format!("Go on with offset={next}.")
-            };
-            format!("{}[Lines {first}-{last} of {total}. {advice}]", plain(&start[..=end]))
-        }
-        None => {
-            let bytes = rest.split(line_end).next().unwrap_or(rest).len();
-            format!(
-                "{start}\n[The start of line {first} of {total}, which has {bytes} bytes. Use bash (cut -c, grep -o) for the rest of it.]"
-            )
-        }
+    let document = Document::open(&resolve(&arguments.path), &options)?;
+    let program = OnceLock::new();
+    let tesseract =
+        || program.get_or_init(|| alcove_sandbox::ask_harness(&BrokerRequest::Ocr)).clone();
+    let Ok(pages) = Arguments::given(&arguments.pages).map(str::parse).transpose();
+    let excerpt = document.excerpt(&Wanted {
+        pages,
+        offset: arguments.offset,
+        view: Arguments::given(&arguments.view).map(str::parse).transpose()?,
+        budget: job.budget,
+        voice: Voice::Tool,
+        scans: if job.sees { Scans::Leave } else { Scans::Recognise(&tesseract) },
+    })?;
+    let source = if document.format == Format::Html {
+        "\n[This is its text. For its source, give offset=1 without pages.]"
+    } else {
+        ""
     };
-    Ok((text, Some(last)))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn following_the_offsets_gives_every_line_once() {
-        let mut random = fastrand::Rng::with_seed(9);
-        for line_end in ["\n", "\r\n", "\r"] {
-            let lines: Vec<_> = (0..400)
-                .map(|number| format!("{number} {}", "word ".repeat(random.usize(..12))))
-                .collect();
-            let content = lines.join(line_end);
-            let (mut seen, mut offset) = (String::new(), 1);
-            while let Some((body, note)) =
-                page(&content, offset, 200).unwrap().0.split_once("[Lines")
-            {
-                seen += body;
-                offset =
-                    note.split_once('=').unwrap().1.trim_end_matches(['.', ']']).parse().unwrap();
-            }
-            assert_eq!(seen + &page(&content, offset, 200).unwrap().0, lines.join("\n"));
-        }
-    }
-
-    #[test]
-    fn one_huge_line_and_an_offset_past_the_end_say_so() {
-        assert!(page(&"word ".repeat(9000), 1, 100).unwrap().0.contains("which has 45000 bytes"));
-        assert_eq!(page("a\nb\n", 3, 100).unwrap_err(), "has only 2 lines.");
-    }
+    Ok(Verdict::Shown {
+        text: excerpt.text + source,
+        images: excerpt.pictures,
+        sighting: guard.glimpse(),
+    })
 }

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
+use alcove_protocol::tokens;
 use regex::RegexBuilder;
-
-use crate::tokens;
 
 /// The new content, and the line where the change starts. The error tells the model its next move.
 pub(super) fn replace(content: &str, old: &str, new: &str) -> Result<(String, usize), String> {

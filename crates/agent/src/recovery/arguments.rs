@@ -20,6 +20,8 @@ const ARGUMENT_NAMES: &[(&str, &[&str])] = &[
     ("old", &["oldstring", "oldstr", "oldtext"]),
     ("new", &["newstring", "newstr", "newtext"]),
     ("offset", &["startline"]),
+    ("pages", &["page", "sheet", "sheetname", "slide", "slides"]),
+    ("view", &["region", "zoom"]),
     ("name", &["skill", "skillname"]),
 ];
 /// Arguments that we lack, and without which the call would do something else than was meant.

@@ -5,10 +5,9 @@ mod json;
 pub(crate) mod runaway;
 mod salvage;
 
-use alcove_protocol::{Completion, Finish, Message, Reply, ToolSpec};
+use alcove_protocol::{Completion, Finish, Message, Reply, ToolSpec, tokens};
 
 use crate::context::markers;
-use crate::tokens;
 use salvage::Salvage;
 
 /// Of a reply that ran away, this much stays in the context.

@@ -2,9 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use alcove_protocol::Delta;
-
-use crate::tokens;
+use alcove_protocol::{Delta, tokens};
 
 /// A reply is looked over each time that it has grown by this many bytes.
 const STRIDE: usize = 256;
@@ -12,7 +10,7 @@ const STRIDE: usize = 256;
 const ROUNDS: usize = 4;
 const SHORTEST_LOOP: usize = 3_000;
 
-pub(crate) struct Watch {
+pub struct Watch {
     most_thinking: usize,
     most_output: usize,
     thinking: Part,
@@ -29,7 +27,7 @@ struct Part {
 
 impl Watch {
     /// Both in tokens.
-    pub(crate) fn new(most_thinking: usize, most_output: usize) -> Self {
+    pub fn new(most_thinking: usize, most_output: usize) -> Self {
         // The server counts output exactly. Our estimate is only for one that ignores its limit.
         let most_output = most_output * 2;
         Self {
@@ -41,7 +39,7 @@ impl Watch {
         }
     }
 
-    pub(crate) fn see(&mut self, delta: Delta<'_>) -> ControlFlow<()> {
+    pub fn see(&mut self, delta: Delta<'_>) -> ControlFlow<()> {
         let ran_away = match delta {
             Delta::Prefill { .. } => false,
             // One long piece has already arrived, and whatever comes with it may be good.

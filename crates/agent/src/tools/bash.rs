@@ -62,6 +62,7 @@ pub(crate) fn run(
     let finding = finding.filter(|_| exit == Exit::Code(1));
     let failed = (exit != Exit::Code(0) && finding.is_none()) || was_refused;
     let mut answer = Answer {
+        images: Vec::new(),
         text: spool.finish(budget, &name),
         failed,
         changed_files: changed,

@@ -1,16 +1,17 @@
 //! The harness's side of the file tools. The work is done inside the sandbox.
 
-use alcove_protocol::{ChangeKind, Context, Result};
+use alcove_protocol::{ChangeKind, Context, Result, tokens};
 use alcove_store::Sighting;
 
 use super::{Answer, bash};
 use crate::files::{Facts, HELPER, Job, Operation, Verdict};
-use crate::{Command, Ran, Workbench, tokens};
+use crate::{Command, Ran, Workbench};
 
 pub(crate) fn run(
     workbench: &mut Workbench,
     operation: Operation,
     budget: usize,
+    sees: bool,
     known: Vec<Sighting>,
 ) -> Result<Answer> {
     let only_reads = matches!(operation, Operation::Read(_));
@@ -28,9 +29,13 @@ pub(crate) fn run(
     let launch = |command: Command<'_>| {
         if only_reads { workbench.look(command) } else { workbench.run(command) }
     };
-    let (verdict, ran) = ask_helper(&program, &Job { operation, budget, known, created }, launch)?;
+    let (verdict, ran) =
+        ask_helper(&program, &Job { operation, budget, sees, known, created }, launch)?;
     let mut answer = match verdict {
         Verdict::Done(text, sighting) => Answer { sighting, ..Answer::success(text) },
+        Verdict::Shown { text, images, sighting } => {
+            Answer { images, sighting, ..Answer::success(text) }
+        }
         Verdict::Failed(text) => Answer::failure(text),
         Verdict::Denied(text) => {
             Answer::failure(format!("{text} {}", bash::boundary(workbench.policy())))
@@ -56,6 +61,7 @@ pub(crate) fn inspect(workbench: &Workbench, names: Vec<String>) -> Result<Vec<F
     let job = Job {
         operation: Operation::Inspect { names, folders: others.cloned().collect() },
         budget: 0,
+        sees: false,
         known: Vec::new(),
         created: Vec::new(),
     };
@@ -83,7 +89,7 @@ fn ask_helper(
             .exit
             .explanation()
             .unwrap_or_else(|| tokens::prefix(&String::from_utf8_lossy(&output), 100).to_owned());
-        Verdict::Failed(format!("The call did not finish: {why}. Try it with bash."))
+        Verdict::Failed(format!("The call did not finish: {why}. The file may be damaged or too large. Try it with bash."))
     });
     Ok((verdict, ran))
 }

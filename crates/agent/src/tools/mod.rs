@@ -4,7 +4,7 @@ mod bash;
 mod file;
 pub(crate) mod skill;
 
-use alcove_protocol::{Context, Result};
+use alcove_protocol::{Context, Image, Result};
 use alcove_store::Sighting;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -17,6 +17,7 @@ pub(crate) const NO_OUTPUT: &str = "[done, no output]";
 #[derive(Debug, Default)]
 pub(crate) struct Answer {
     pub text: String,
+    pub images: Vec<Image>,
     pub failed: bool,
     pub changed_files: bool,
     /// The version of a file that the model now knows.

@@ -3,13 +3,12 @@
 
 use std::collections::BTreeMap;
 
-use alcove_protocol::{Message, Reply, ToolCall, ToolResult};
+use alcove_protocol::{Message, Reply, ToolCall, ToolResult, tokens};
 use alcove_skills::{Library, Skill};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::Answer;
-use crate::tokens;
 
 pub(crate) const NAME: &str = "skill";
 const LOADED: &str = "Skill loaded: ";

@@ -80,7 +80,13 @@ impl Agent {
             "write" => Operation::Write(typed(arguments)?),
             _ => Operation::Edit(typed(arguments)?),
         };
-        tools::file(&mut self.workbench, operation, page, self.history.files_seen())
+        tools::file(
+            &mut self.workbench,
+            operation,
+            page,
+            self.model.info().vision,
+            self.history.files_seen(),
+        )
     }
 
     /// Tells the model why its reply could not be used, a bounded number of times.
@@ -135,10 +141,16 @@ impl Agent {
     fn answer(
         &mut self,
         call: &ToolCall,
-        Answer { text, failed, sighting, .. }: Answer,
+        Answer { text, images, failed, sighting, .. }: Answer,
     ) -> Result<()> {
-        let result = ToolResult { id: call.id.clone(), name: call.name.clone(), text, failed };
-        self.history.push(Message::Tool(result.clone()))?;
+        let result = ToolResult {
+            id: call.id.clone(),
+            name: call.name.clone(),
+            text,
+            failed,
+            images: Vec::new(),
+        };
+        self.history.push(Message::Tool(ToolResult { images, ..result.clone() }))?;
         sighting.map(|sighting| self.history.add(Entry::Seen(sighting))).transpose()?;
         self.emit(Event::ToolResult(result));
         Ok(())

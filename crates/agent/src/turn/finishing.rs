@@ -1,11 +1,10 @@
 //! The end of a turn: an answer that stands up, or an honest stop.
 
-use alcove_protocol::{ChangeKind, Message, Outcome, Problem, Reply, Result};
+use alcove_protocol::{ChangeKind, Message, Outcome, Problem, Reply, Result, tokens};
 
 use super::Agent;
 use crate::hooks::finish::{self, Doubt, Ending, Weight};
 use crate::hooks::mentions::Stance;
-use crate::tokens;
 use crate::tools::Answer;
 use crate::verify::{self, Evidence, Product};
 

@@ -8,7 +8,7 @@ mod finishing;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Instant;
 
-use alcove_protocol::{Event, Message, Model, Outcome, Reply, Result, Said};
+use alcove_protocol::{Event, Message, Model, Outcome, Reply, Result, Said, tokens};
 use alcove_skills::Library;
 use alcove_store::{Conversation, Entry};
 
@@ -16,7 +16,7 @@ use crate::context::{Budget, History};
 use crate::hooks::Trajectory;
 use crate::prompt::{self, Prompt};
 use crate::recovery::{self, Reading};
-use crate::{Limits, Workbench, tokens};
+use crate::{Limits, Workbench};
 
 /// Gives what the person has typed since it was last asked, and never waits.
 pub type Inbox = Box<dyn FnMut() -> Option<String>>;
@@ -152,6 +152,7 @@ impl Agent {
             })?,
         }
         self.history.push(Message::User(Said {
+            images: Vec::new(),
             text: message.unwrap_or_default(),
             note: notes.join(" ").trim().to_owned(),
         }))

@@ -6,6 +6,7 @@ pub mod forget;
 pub mod history;
 pub mod ledger;
 pub mod models;
+pub mod read;
 pub mod resume;
 pub mod run;
 pub mod sandbox;

@@ -57,8 +57,13 @@ impl Sandbox {
         conversation: &mut Conversation,
         worth_keeping: &mut bool,
     ) -> Result<Exit> {
-        let mut workbench =
-            session::workbench(app, grants, conversation, &app.skills(conversation.workspace()))?;
+        let mut workbench = session::workbench(
+            app,
+            grants,
+            conversation,
+            &app.skills(conversation.workspace()),
+            app.settings.model.clone(),
+        )?;
         let words: Vec<_> = self.command.iter().map(|word| word.to_string_lossy()).collect();
         conversation.append(Entry::Message(Message::User(Said::by_person(format!(
             "alcove sandbox -- {}",

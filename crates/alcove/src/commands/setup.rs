@@ -12,6 +12,9 @@ pub struct Setup {
     /// Save this model or server as the default. With neither, Alcove chooses again
     #[arg(long)]
     default: bool,
+    /// Install Tesseract, which reads scans for a model without vision, and no model
+    #[arg(long, conflicts_with_all = ["default", "model", "server"])]
+    ocr: bool,
     #[command(flatten)]
     flags: CommonFlags,
     #[command(flatten)]
@@ -21,6 +24,11 @@ pub struct Setup {
 impl Setup {
     pub fn run(self) -> Result<()> {
         let app = App::new(&self.flags)?;
+        if self.ocr {
+            app.runtime().tesseract()?;
+            say("Ready: scans are read with Tesseract.");
+            return Ok(());
+        }
         let mut choice = self.model.over(&if self.default {
             ModelChoice::default()
         } else {

@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex, mpsc};
 use alcove_gate::{Approval, Offer};
 use alcove_protocol::{Cancel, Context, Event, EventSink, FileChange, Problem, Result};
 use alcove_runtime::size;
+use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
 
 pub use inbox::inbox;
 pub use text::{change_lines, harmless, one_line, table};
@@ -85,7 +86,7 @@ pub fn ask_to_download(
     match ask("Download now? [y/N] ", cancel)?.to_lowercase().as_str() {
         "y" | "yes" => Ok(Approval::Prompt),
         _ => Err(Problem::new("Nothing was downloaded")
-            .hint("`alcove models` lists smaller models, and --server uses a server of your own.")),
+            .hint("For a model, `alcove models` lists smaller ones, and --server uses a server of your own.")),
     }
 }
 
@@ -95,6 +96,17 @@ pub fn read_message(cancel: &Cancel) -> Result<String> {
         return ask("> ", cancel);
     }
     from_input(cancel, || io::read_to_string(io::stdin()))
+}
+
+/// What is typed is not shown.
+pub fn ask_secret(question: &str, cancel: &Cancel) -> Result<String> {
+    let usual = tcgetattr(io::stdin()).context("Cannot use the terminal")?;
+    let mut quiet = usual.clone();
+    quiet.local_modes = (quiet.local_modes - LocalModes::ECHO) | LocalModes::ECHONL;
+    tcsetattr(io::stdin(), OptionalActions::Now, &quiet).context("Cannot use the terminal")?;
+    let secret = ask(&harmless(question), cancel);
+    tcsetattr(io::stdin(), OptionalActions::Now, &usual).context("Cannot use the terminal")?;
+    secret
 }
 
 fn ask(question: &str, cancel: &Cancel) -> Result<String> {

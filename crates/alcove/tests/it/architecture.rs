@@ -12,7 +12,8 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("model", &["gate"]),
     ("runtime", &["gate"]),
     ("skills", &[]),
-    ("agent", &["sandbox", "skills", "store"]),
+    ("documents", &[]),
+    ("agent", &["documents", "sandbox", "skills", "store"]),
 ];
 
 const NETWORK: &[&str] =

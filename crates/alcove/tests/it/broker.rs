@@ -12,7 +12,8 @@ struct Slow;
 
 impl Broker for Slow {
     fn serve(&self, request: &BrokerRequest, job: &dyn BrokerJob) -> BrokerReply {
-        let manner = request.arguments[0].as_str();
+        let BrokerRequest::Arguments(arguments) = request else { panic!("{request:?}") };
+        let manner = arguments[0].as_str();
         job.set_awaiting_approval(manner == "approval");
         for tick in (0..if manner == "echo" { 0 } else { 60 }).take_while(|_| !job.is_abandoned()) {
             if manner == "progress" || (manner == "stall" && tick == 0) {
@@ -20,7 +21,7 @@ impl Broker for Slow {
             }
             std::thread::sleep(LIMIT / 30);
         }
-        BrokerReply::success(request.arguments.join(" ") + "\n")
+        BrokerReply::success(arguments.join(" ") + "\n")
     }
 }
 
@@ -33,7 +34,7 @@ fn run(line: &str, time: Duration) -> (Exit, String) {
         private: scene.state.join("private"),
         program: scene.program().into(),
         aftermath: Vec::new(),
-        skills: Vec::new(),
+        installed: Vec::new(),
         umask: 0o22,
         limits: Limits { time, stall: LIMIT / 3, ..Limits::default() },
         landlock_cap: None,

@@ -2,7 +2,8 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
-use alcove_protocol::{BrokerReply, BrokerRequest, Context, Result};
+use alcove_protocol::{BrokerReply, BrokerRequest, Context, Problem, Result};
+use serde::de::DeserializeOwned;
 
 use super::{DOOR, FOLDER_VARIABLE, make_pipe};
 
@@ -14,6 +15,12 @@ pub fn is_inside_sandbox() -> bool {
 pub fn ask_broker(request: &BrokerRequest) -> Result<BrokerReply> {
     let folder = PathBuf::from(std::env::var_os(FOLDER_VARIABLE).unwrap_or_default());
     exchange(&folder, request).context("Cannot reach Alcove from inside the sandbox")
+}
+
+/// For a request that is answered with a `Result`.
+pub fn ask_harness<T: DeserializeOwned>(request: &BrokerRequest) -> Result<T> {
+    let reply = ask_broker(request)?;
+    serde_json::from_str(&reply.stdout).unwrap_or_else(|_| Err(Problem::new(reply.stderr.trim())))
 }
 
 fn exchange(folder: &Path, request: &BrokerRequest) -> io::Result<BrokerReply> {

@@ -8,7 +8,7 @@ mod client;
 #[cfg(target_os = "linux")]
 mod server;
 
-pub use client::{ask_broker, is_inside_sandbox};
+pub use client::{ask_broker, ask_harness, is_inside_sandbox};
 #[cfg(target_os = "linux")]
 pub(crate) use server::{Desk, Jobs};
 

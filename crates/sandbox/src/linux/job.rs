@@ -91,7 +91,7 @@ impl Job {
         let granted = grants
             .readable()
             .iter()
-            .chain(&policy.skills)
+            .chain(&policy.installed)
             .chain([&policy.program, &policy.results])
             .map(OsString::from);
 

@@ -33,9 +33,13 @@ struct Warden {
 
 impl Launcher {
     pub(crate) fn tested(policy: &Policy) -> Result<(Self, Kernel)> {
-        let launcher = Self::new(policy).context("Cannot prepare the sandbox's folders")?;
+        let launcher = Self::untested(policy)?;
         let kernel = selftest::run(&launcher, policy)?;
         Ok((launcher, kernel))
+    }
+
+    pub(crate) fn untested(policy: &Policy) -> Result<Self> {
+        Self::new(policy).context("Cannot prepare the sandbox's folders")
     }
 
     fn new(policy: &Policy) -> io::Result<Self> {

@@ -4,12 +4,12 @@
 /// Costs are in eighths of a token.
 const WHOLE: usize = 8;
 
-pub(crate) fn estimate(text: &str) -> usize {
+pub fn estimate(text: &str) -> usize {
     costs(text).map(|(_, cost)| cost).sum::<usize>().div_ceil(WHOLE)
 }
 
 /// The longest start of `text` that costs at most `tokens`.
-pub(crate) fn prefix(text: &str, tokens: usize) -> &str {
+pub fn prefix(text: &str, tokens: usize) -> &str {
     let mut spent = 0;
     let mut over = costs(text).skip_while(|(_, cost)| {
         spent += cost;
@@ -19,14 +19,14 @@ pub(crate) fn prefix(text: &str, tokens: usize) -> &str {
 }
 
 /// About the longest end of `text` that costs at most `tokens`.
-pub(crate) fn suffix(text: &str, tokens: usize) -> &str {
+pub fn suffix(text: &str, tokens: usize) -> &str {
     // No token is longer than this, so the rest need not be looked at.
     let text = &text[text.ceil_char_boundary(text.len().saturating_sub(tokens * WHOLE * 4))..];
     &text[prefix(text, (estimate(text) + 4).saturating_sub(tokens)).len()..]
 }
 
 /// `text` within about `tokens`, with `gap` in place of its middle if it has to be cut.
-pub(crate) fn ends(text: &str, tokens: usize, gap: impl FnOnce() -> String) -> String {
+pub fn ends(text: &str, tokens: usize, gap: impl FnOnce() -> String) -> String {
     if prefix(text, tokens).len() == text.len() {
         return text.to_owned();
     }

@@ -1,0 +1,124 @@
+//! Finds the table among a file's rows: what stands above its header, and what below its last row.
+
+use csv::StringRecord;
+
+use super::{dates, numbers};
+
+/// The header is sought in so many rows, and totals or notes in so many at the end.
+pub(super) const OPENING_ROWS: usize = 60;
+pub(super) const CLOSING_ROWS: usize = 6;
+const TOTALS: [&str; 11] = [
+    "total",
+    "grand total",
+    "sum",
+    "summe",
+    "gesamt",
+    "totaal",
+    "totale",
+    "итого",
+    "合計",
+    "合计",
+    "总计",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Opening {
+    /// How many rows stand above the table.
+    pub skipped: usize,
+    pub has_header: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Blank,
+    Text,
+    Year,
+    Number,
+    Date,
+}
+
+pub(super) fn filled(row: &StringRecord) -> impl Iterator<Item = &str> {
+    row.iter().map(str::trim).filter(|cell| !cell.is_empty())
+}
+
+fn kind(cell: &str) -> Kind {
+    match cell.trim() {
+        "" => Kind::Blank,
+        text if text.parse::<u16>().is_ok_and(|year| (1900..2100).contains(&year)) => Kind::Year,
+        text if numbers::parse(text).is_some() => Kind::Number,
+        text if dates::parse(text).is_some() => Kind::Date,
+        _ => Kind::Text,
+    }
+}
+
+impl Opening {
+    pub(super) fn of(rows: &[&StringRecord]) -> Self {
+        let mut widths =
+            Vec::from_iter(rows.iter().map(|row| filled(row).count()).filter(|&width| width > 0));
+        widths.sort_unstable();
+        let usual = widths.get(widths.len() * 2 / 3).copied().unwrap_or(0);
+        let width = |index: &usize| filled(rows[*index]).count();
+        let is_heading = |index: &usize| {
+            let below = |column: usize| {
+                rows[index + 1..]
+                    .iter()
+                    .filter_map(|row| row.get(column))
+                    .map(kind)
+                    .find(|kind| *kind != Kind::Blank)
+            };
+            rows[*index].iter().map(kind).enumerate().all(|(column, kind)| match kind {
+                Kind::Blank | Kind::Text => true,
+                Kind::Year | Kind::Date => below(column) != Some(kind),
+                Kind::Number => false,
+            })
+        };
+        let first = (0..rows.len())
+            .find(|index| width(index) * 2 > usual || width(index) >= 2 && usual <= 3)
+            .unwrap_or(0);
+        // The column of labels often has no heading, and a line of an account's details has two cells.
+        let is_full = |index: &usize| {
+            width(index) >= usual
+                || width(index) + 1 == usual
+                    && rows[*index].get(0).is_some_and(|cell| cell.trim().is_empty())
+        };
+        let full = (first..rows.len()).find(is_full).unwrap_or(first);
+        match (first..=full)
+            .rev()
+            .filter(|index| *index < rows.len() && width(index) * 2 > usual)
+            .find(is_heading)
+        {
+            Some(skipped) => Self { skipped, has_header: true },
+            None => Self {
+                skipped: if width_of(rows, first) * 3 > usual * 2 { first } else { full },
+                has_header: false,
+            },
+        }
+    }
+}
+
+fn width_of(rows: &[&StringRecord], index: usize) -> usize {
+    rows.get(index).map_or(0, |row| filled(row).count())
+}
+
+pub(super) fn is_total(row: &StringRecord) -> bool {
+    let label = filled(row)
+        .next()
+        .filter(|label| label.len() <= 14)
+        .map(|label| label.trim_end_matches([':', 's', 'S']));
+    label.is_some_and(|label| {
+        TOTALS.iter().any(|total| {
+            label.eq_ignore_ascii_case(total) || !label.is_ascii() && label.to_lowercase() == *total
+        })
+    })
+}
+
+/// How many of the last `rows` are totals, notes or blank, in a table of `width` columns.
+pub(super) fn closing(rows: &[&StringRecord], width: usize) -> usize {
+    let is_note = |row: &StringRecord| {
+        filled(row).count() == 0
+            || width > 2
+                && filled(row).count() == 1
+                && filled(row).all(|cell| kind(cell) == Kind::Text && cell.contains(' '))
+    };
+    rows.iter().rev().take_while(|row| is_note(row) || is_total(row)).count()
+}

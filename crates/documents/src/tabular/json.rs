@@ -1,0 +1,269 @@
+//! JSON and JSON Lines. A large file is described by its paths, in one pass that keeps no tree.
+
+use std::fmt;
+use std::io::{BufReader, Read};
+
+use alcove_protocol::{Context, Problem, Result, tokens};
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use foldhash::HashMap;
+use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+
+use super::column::Column;
+use super::profile::{Named, details};
+use super::quoted;
+use crate::Tables;
+use crate::content::{Content, markdown};
+use crate::document::{Options, Page, Pager, Source, Unit};
+use crate::origin::Origin;
+use crate::text::{Text, encoding_of};
+use crate::wording::{counted, shorten};
+
+/// An object with more keys is a look-up table, whose further keys are taken together as `*`.
+const MOST_KEYS: usize = 200;
+const MOST_PATHS: usize = 5000;
+
+pub(crate) struct Json {
+    origin: Origin,
+    encoding: &'static Encoding,
+}
+
+#[derive(Default)]
+struct Path {
+    name: String,
+    keys: HashMap<Box<str>, usize>,
+    item: Option<usize>,
+    parent: usize,
+    /// Values of any kind, and objects.
+    seen: usize,
+    objects: usize,
+    values: Column,
+}
+
+struct Walk<'a> {
+    paths: &'a mut Vec<Path>,
+    at: usize,
+}
+
+impl Json {
+    pub(crate) fn open(origin: Origin, options: &Options) -> Result<Self> {
+        Ok(Self { encoding: encoding_of(&origin, options.encoding.as_deref())?, origin })
+    }
+
+    /// The first path is the file's own.
+    fn paths(&self) -> Result<Vec<Path>> {
+        let text = DecodeReaderBytesBuilder::new()
+            .encoding(Some(self.encoding))
+            .bom_override(true)
+            .strip_bom(true)
+            .build(self.origin.open()?);
+        let mut values =
+            serde_json::Deserializer::from_reader(BufReader::with_capacity(64 << 10, text));
+        let mut paths = vec![Path::default()];
+        while values.end().is_err() {
+            let walked = Walk { paths: &mut paths, at: 0 }
+                .deserialize(&mut values)
+                .context("it is not valid JSON");
+            walked.map_err(|problem: Problem| problem.hint("Look at that line, and mend it."))?;
+        }
+        Ok(paths)
+    }
+
+    fn profile(&self, budget: usize) -> Result<Vec<Content>> {
+        let paths = self.paths()?;
+        let is_lines = paths[0].seen > 1;
+        let lists = paths.iter().filter_map(|path| Some((path, &paths[path.item?])));
+        let mut facts = Vec::from_iter(
+            lists
+                .clone()
+                .take(8)
+                .map(|(path, item)| format!("{}[]: {}.", path.name, counted(item.seen, "item"))),
+        );
+        facts.insert(
+            0,
+            if is_lines {
+                format!("{} lines, profiled over all of them.", paths[0].seen)
+            } else {
+                "Profiled over the whole file.".to_owned()
+            },
+        );
+        let columns = Vec::from_iter(
+            paths
+                .iter()
+                .filter(|path| !path.values.is_empty() || path.item.is_none() && path.objects == 0)
+                .map(|path| Named {
+                    index: 0,
+                    name: path.name.clone(),
+                    is_numbered: false,
+                    finding: path.values.finding(
+                        path.seen.max(paths[path.parent].objects),
+                        Some(0),
+                        None,
+                    ),
+                }),
+        );
+        let name = quoted(&self.origin.name);
+        let records = lists
+            .filter(|(path, item)| item.objects > 0 && !path.name.contains(['[', '*']))
+            .max_by_key(|(_, item)| item.objects);
+        let loading = match records {
+            _ if is_lines => format!(
+                "df = pd.json_normalize([json.loads(line) for line in open({name}, \"rb\") if line.strip()])"
+            ),
+            Some((path, _)) => {
+                let keys: String = path
+                    .name
+                    .split('.')
+                    .filter(|key| !key.is_empty())
+                    .map(|key| format!("[{}]", quoted(key)))
+                    .collect();
+                format!("df = pd.json_normalize(json.load(open({name}, \"rb\")){keys})")
+            }
+            None => format!("data = json.load(open({name}, \"rb\"))"),
+        };
+        let mut start = String::new();
+        self.origin.open()?.take(1000).read_to_string(&mut start).ok();
+        let mut shown = columns.len().min(budget / 8);
+        loop {
+            let mut contents =
+                [vec![Content::Paragraph(facts.join("\n").into())], details(&columns[..shown])]
+                    .concat();
+            contents.extend((shown < columns.len()).then(|| {
+                Content::Note(format!(
+                    "Not described: {}.",
+                    counted(columns.len() - shown, "more path")
+                ))
+            }));
+            contents.extend((!start.is_empty()).then(|| {
+                Content::Paragraph(format!("It begins: {}", shorten(&start, 200)).into())
+            }));
+            contents.push(Content::Code(loading.clone()));
+            if shown <= 1
+                || tokens::estimate(&markdown::write(&contents, Tables::Shortest)) <= budget
+            {
+                return Ok(contents);
+            }
+            shown -= shown.div_ceil(10);
+        }
+    }
+}
+
+impl Source for Json {
+    fn unit(&self) -> Unit {
+        Unit::Part
+    }
+
+    fn count(&self) -> usize {
+        1
+    }
+
+    fn pager(&self) -> Pager<'_> {
+        Box::new(|_, budget| {
+            let text = || {
+                Ok::<_, Problem>(
+                    Text::decode_as(&self.origin.bytes()?, self.encoding)
+                        .content
+                        .replace("\r\n", "\n"),
+                )
+            };
+            match budget {
+                Some(budget)
+                    if self.origin.length > 16 * budget as u64
+                        || tokens::estimate(&text()?) > budget =>
+                {
+                    Ok(Page { is_profile: true, ..Page::of(self.profile(budget)?) })
+                }
+                _ => {
+                    let fault = self
+                        .paths()
+                        .err()
+                        .map(|problem| Content::Note(format!("As it stands, {}.", problem.cause)));
+                    Ok(Page::of(fault.into_iter().chain([Content::Code(text()?)])))
+                }
+            }
+        })
+    }
+}
+
+impl Walk<'_> {
+    fn below(&mut self, name: String) -> usize {
+        if self.paths.len() < MOST_PATHS {
+            self.paths.push(Path { name, parent: self.at, ..Path::default() });
+        }
+        self.paths.len() - 1
+    }
+
+    fn scalar<E>(self, text: &str) -> Result<(), E> {
+        self.paths[self.at].values.add(text);
+        Ok(())
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Walk<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, values: D) -> Result<(), D::Error> {
+        self.paths[self.at].seen += 1;
+        values.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Walk<'_> {
+    type Value = ();
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("any value")
+    }
+
+    fn visit_unit<E>(self) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<(), E> {
+        self.scalar(if value { "true" } else { "false" })
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<(), E> {
+        self.scalar(&value.to_string())
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<(), E> {
+        self.scalar(&value.to_string())
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<(), E> {
+        self.scalar(&super::plain_number(value))
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<(), E> {
+        self.scalar(value)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<(), A::Error> {
+        let at = self.paths[self.at]
+            .item
+            .unwrap_or_else(|| self.below(format!("{}[]", self.paths[self.at].name)));
+        self.paths[self.at].item = Some(at);
+        while items.next_element_seed(Walk { paths: self.paths, at })?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<(), A::Error> {
+        self.paths[self.at].objects += 1;
+        while let Some(key) = entries.next_key::<String>()? {
+            let keys = &self.paths[self.at].keys;
+            let key = if keys.len() < MOST_KEYS || keys.contains_key(&*key) { &*key } else { "*" };
+            let at = keys.get(key).copied().unwrap_or_else(|| {
+                let at = self.below(
+                    format!("{}.{key}", self.paths[self.at].name)
+                        .trim_start_matches('.')
+                        .to_owned(),
+                );
+                self.paths[self.at].keys.insert(key.into(), at);
+                at
+            });
+            entries.next_value_seed(Walk { paths: self.paths, at })?;
+        }
+        Ok(())
+    }
+}

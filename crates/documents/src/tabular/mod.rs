@@ -1,0 +1,22 @@
+//! Files of rows: CSV, JSON and workbooks. A large one is given as a profile of all its rows.
+
+mod column;
+mod dates;
+mod delimited;
+mod frame;
+mod json;
+mod numbers;
+mod profile;
+mod sheet;
+mod trimmings;
+mod workbook;
+
+pub(crate) use delimited::Delimited;
+pub(crate) use json::Json;
+pub(crate) use numbers::plain as plain_number;
+pub(crate) use workbook::{Workbook, date_of_serial};
+
+/// As a string in Python.
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}

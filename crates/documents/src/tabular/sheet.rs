@@ -1,0 +1,168 @@
+//! One sheet: as its cells if they fit, or else as a profile.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use alcove_protocol::tokens;
+use csv::StringRecord;
+
+use super::profile::{self, Profiler};
+use super::quoted;
+use super::trimmings::Trimmings;
+use crate::Tables;
+use crate::content::Content;
+use crate::content::markdown::{self, PipeRows};
+use crate::document::Page;
+use crate::wording::{listed, shorten};
+
+/// Row and column, from 0.
+pub(super) type Place = (u32, u32);
+pub(super) type Area = (Place, Place);
+
+pub(super) struct Sheet {
+    pub merged: Vec<Area>,
+    /// In tokens.
+    budget: Option<usize>,
+    /// With their formulas. They are kept until there are too many for the budget.
+    cells: Option<Vec<(Place, String)>>,
+    profiler: Profiler,
+    row: (u32, StringRecord),
+    /// By column: the first formula, its row, and how many there are.
+    formulas: BTreeMap<u32, (String, u32, usize)>,
+    uncalculated: usize,
+}
+
+pub(super) fn letters(column: u32) -> String {
+    let last = char::from(b'A' + (column % 26) as u8);
+    if column < 26 { last.into() } else { format!("{}{last}", letters(column / 26 - 1)) }
+}
+
+pub(super) fn address((row, column): Place) -> String {
+    format!("{}{}", letters(column), u64::from(row) + 1)
+}
+
+impl Sheet {
+    pub(super) fn new(budget: Option<usize>) -> Self {
+        let (cells, row) = (Some(Vec::new()), (0, StringRecord::new()));
+        Self {
+            merged: Vec::new(),
+            budget,
+            cells,
+            profiler: Profiler::default(),
+            row,
+            formulas: BTreeMap::new(),
+            uncalculated: 0,
+        }
+    }
+
+    pub(super) fn add(&mut self, place: Place, value: String, formula: Option<String>) {
+        if value.trim().is_empty() && formula.is_none() {
+            return;
+        }
+        if self.budget.is_some() {
+            if place.0 != self.row.0 {
+                self.end_row(place.0);
+            }
+            (self.row.1.len()..place.1 as usize).for_each(|_| self.row.1.push_field(""));
+            self.row.1.push_field(&value);
+        }
+        if let Some(formula) = &formula {
+            self.formulas.entry(place.1).or_insert_with(|| (formula.clone(), place.0, 0)).2 += 1;
+            self.uncalculated += usize::from(value.is_empty());
+        }
+        self.cells.take_if(|cells| self.budget.is_some_and(|budget| cells.len() > budget / 2));
+        if let Some(cells) = &mut self.cells {
+            cells.push((
+                place,
+                formula
+                    .map(|formula| format!("{value} (={formula})").trim_start().to_owned())
+                    .unwrap_or(value),
+            ));
+        }
+    }
+
+    fn end_row(&mut self, next: u32) {
+        if !self.row.1.is_empty() {
+            self.profiler.add(self.row.0.into(), &mut self.row.1);
+        }
+        self.row.1.clear();
+        self.row.0 = next;
+    }
+
+    pub(super) fn into_page(mut self, file: &str, name: &str, mut trimmings: Trimmings) -> Page {
+        trimmings.merged.append(&mut self.merged);
+        let uncalculated = (self.uncalculated > 0).then(|| {
+            Content::Note(format!(
+                "{} of its formulas have no stored value, or an empty one.",
+                self.uncalculated
+            ))
+        });
+        if let Some(cells) = self.cells.take() {
+            let contents = Vec::from_iter(
+                grid(cells)
+                    .into_iter()
+                    .chain(uncalculated.clone())
+                    .chain(trimmings.clone().into_contents(usize::MAX)),
+            );
+            if self.budget.is_none_or(|budget| {
+                tokens::estimate(&markdown::write(&contents, Tables::Shortest)) <= budget
+            }) {
+                return Page::of(contents);
+            }
+        }
+        self.end_row(0);
+        let mut profile = self.profiler.finish();
+        // A sheet's rows have no set length.
+        profile.long_rows = 0;
+        let columns = profile.findings(Some(0));
+        let formulas = self.formulas.into_iter().map(|(column, (formula, row, count))| {
+            format!("{} (={}), one of {count}", address((row, column)), shorten(&formula, 60))
+        });
+        let formulas = Some(listed(formulas, 4))
+            .filter(|formulas| !formulas.is_empty())
+            .map(|formulas| Content::Aside("Formulas".to_owned(), formulas.into()));
+        let extras = Vec::from_iter(
+            formulas.into_iter().chain(uncalculated).chain(trimmings.into_contents(3)),
+        );
+
+        let records =
+            (profile.end + 1).saturating_sub(profile.start + u64::from(profile.header.is_some()));
+        let mut options = vec![format!("sheet_name={}", quoted(name))];
+        options.extend((profile.start > 0).then(|| format!("skiprows={}", profile.start)));
+        options.extend(profile.has_closing.then(|| format!("nrows={records}")));
+        let loading = profile::loading(
+            &format!("read_excel({}", quoted(file)),
+            options,
+            &profile,
+            &columns,
+            records > profile.records() as u64,
+        );
+        let budget = self.budget.unwrap_or_default();
+        let room = budget
+            .saturating_sub(tokens::estimate(&markdown::write(&extras, Tables::Shortest)))
+            .max(budget / 2);
+        Page {
+            is_profile: true,
+            ..Page::of(profile.describe(&columns, loading, room).into_iter().chain(extras))
+        }
+    }
+}
+
+/// Under the columns' letters and beside the rows' numbers, without those that are empty.
+fn grid(mut cells: Vec<(Place, String)>) -> Option<Content> {
+    cells.sort_by_key(|cell| cell.0);
+    let columns = Vec::from_iter(BTreeSet::from_iter(cells.iter().map(|cell| cell.0.1)));
+    let mut rows = PipeRows::new(columns.len() + 1);
+    rows.push([""].into_iter().chain(
+        Vec::from_iter(columns.iter().map(|&column| letters(column))).iter().map(String::as_str),
+    ));
+    for row in cells.chunk_by(|one, next| one.0.0 == next.0.0) {
+        let cell = |column: &u32| {
+            row.binary_search_by_key(column, |cell| cell.0.1)
+                .map_or("", |index| row[index].1.trim())
+        };
+        rows.push(
+            [&*(u64::from(row[0].0.0) + 1).to_string()].into_iter().chain(columns.iter().map(cell)),
+        );
+    }
+    (!cells.is_empty()).then_some(Content::Written(rows.text))
+}
