@@ -21,7 +21,7 @@ fn files_are_written_read_and_edited() {
             read("a b/e.txt"),
         ],
     );
-    assert_eq!(results[2..4], ["1\ntwo $HOME `x`\n", "a b/\n"]);
+    assert_eq!(results[2..4], ["1\ntwo $HOME `x`\n", "a b/é.txt (16 B)\n"]);
     assert!(results[4].contains("Did you mean a b/é.txt?"), "{results:?}");
 }
 
@@ -68,7 +68,7 @@ fn the_file_tools_are_confined_too() {
 }
 
 #[test]
-fn a_pipe_or_a_binary_file_is_refused_at_once() {
+fn a_pipe_or_a_broken_file_is_refused_at_once() {
     let scene = Scene::new();
     scene.write("image.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR");
     scene.write("export.txt", "A line from a fixed-width export\0\n");
@@ -76,9 +76,9 @@ fn a_pipe_or_a_binary_file_is_refused_at_once() {
     let results =
         results(&scene, [bash("mkfifo pipe"), read("pipe"), read("/dev/zero"), read("image.png")]);
     assert!(
-        results[1].contains("pipe or a device")
-            && results[2].contains("pipe or a device")
-            && results[3].contains("not a text file"),
+        results[1].contains("not a plain file")
+            && results[2].contains("not a plain file")
+            && results[3].contains("damaged or cut short"),
         "{results:?}"
     );
 }

@@ -106,7 +106,8 @@ impl Content {
 
     /// A comment's label: who made it, and on what.
     pub(crate) fn comment_label(author: &str, subject: &str) -> String {
-        let author = if author.is_empty() { String::new() } else { format!(" by {author}") };
+        let author =
+            if author.trim().is_empty() { String::new() } else { format!(" by {}", author.trim()) };
         match subject.trim() {
             "" => format!("Comment{author}"),
             subject => format!("Comment{author} on \"{}\"", crate::wording::shorten(subject, 80)),

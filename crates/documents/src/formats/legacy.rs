@@ -1,13 +1,14 @@
 //! Word and PowerPoint from before 2007, through `office_oxide`.
 
 use std::io::Cursor;
+use std::ops::Range;
 use std::sync::Arc;
 
 use alcove_protocol::Result;
 use office_oxide::ir::{self, Element, InlineContent, ListStyle, VerticalAlign};
 use office_oxide::options::ParseOptions;
 use office_oxide::{Document, DocumentFormat};
-use similar::{DiffTag, TextDiff};
+use similar::{DiffOp, DiffTag, TextDiff};
 
 use super::{Flow, Format};
 use crate::content::{Cell, Change, Content, Embedded, Inline, Numeral, Script, Style, Table};
@@ -55,17 +56,25 @@ fn extra(label: &str, without: &str, with: &str, style: &Style) -> Vec<Content> 
     }
     let diff =
         TextDiff::configure().timeout(std::time::Duration::from_secs(5)).diff_words(without, with);
-    let words = |range: std::ops::Range<usize>| {
-        range.filter_map(|index| diff.new_slice(index)).collect::<String>()
-    };
+    let words =
+        |range: Range<usize>| range.filter_map(|index| diff.new_slice(index)).collect::<String>();
     let added =
         diff.ops().iter().filter(|step| matches!(step.tag(), DiffTag::Insert | DiffTag::Replace));
-    let aside = |step: &similar::DiffOp| {
-        let mut text = Inline::from(
-            words(step.new_range().start.saturating_sub(12)..step.new_range().start)
-                .replace('\n', " "),
+    let aside = |step: &DiffOp| {
+        let (old, new) = (
+            String::from_iter(step.old_range().filter_map(|index| diff.old_slice(index))),
+            words(step.new_range()),
         );
-        text.push(&words(step.new_range()), style);
+        // It may touch the words around it.
+        let shared = |pairs: &mut dyn Iterator<Item = (char, char)>| {
+            pairs.take_while(|(old, new)| old == new).map(|pair| pair.0.len_utf8()).sum::<usize>()
+        };
+        let end = new.len() - shared(&mut old.chars().rev().zip(new.chars().rev()));
+        let start = shared(&mut old[..old.len() + end - new.len()].chars().zip(new[..end].chars()));
+        let before = words(step.new_range().start.saturating_sub(12)..step.new_range().start)
+            + &new[..start];
+        let mut text = Inline::from(before.rsplit('\n').next().unwrap_or_default());
+        text.push(&new[start..end], style);
         Content::Aside(label.to_owned(), text.trimmed())
     };
     added.map(aside).collect()

@@ -4,7 +4,7 @@ use super::geometry::{Groups, Rect, sort_by_position};
 use super::letters::{is_caption, is_labelled_note};
 use super::lines::lines;
 use super::marks::{Marks, PAPER, is_alike};
-use super::rules::Rules;
+use super::rules::{Rule, Rules, lying};
 use super::spelling::spell;
 use super::words::Phrase;
 use super::{Piece, Sight};
@@ -18,8 +18,8 @@ const LARGE_PICTURE: f32 = 0.08;
 /// The share of its area above which text makes a drawing a mere backdrop.
 const MOST_TEXT: f32 = 0.16;
 
-/// Where curves and bars gather.
-pub(super) fn drawings(marks: &Marks, phrases: &[Phrase]) -> Vec<Rect> {
+/// Where curves and bars gather, or a scale's lines run.
+pub(super) fn drawings(marks: &Marks, rules: &Rules, phrases: &[Phrase]) -> Vec<Rect> {
     let is_bar = |bounds: &Rect| {
         !phrases.iter().any(|phrase| {
             bounds.holds(phrase.bounds.centre())
@@ -53,8 +53,34 @@ pub(super) fn drawings(marks: &Marks, phrases: &[Phrase]) -> Vec<Rect> {
     gathered
         .iter()
         .filter_map(is_drawing)
+        .chain(scales(rules, phrases))
         .filter(|bounds| text_share(*bounds, phrases) < MOST_TEXT)
         .collect()
+}
+
+/// A chart's grid lines each point at a figure, where a table's run between its figures.
+fn scales(rules: &Rules, phrases: &[Phrase]) -> Vec<Rect> {
+    let mut marked = Vec::new();
+    for tick in phrases.iter().filter(|phrase| phrase.is_figure) {
+        let y = tick.bounds.centre().1;
+        let level = lying(&rules.level, (y - 0.25 * tick.size, y + 0.25 * tick.size));
+        marked.extend(level.iter().find(|rule| {
+            (0.0..2.0 * tick.size).contains(&(rule.span.0 - tick.bounds.right))
+                && rule.length() > SMALLEST_SIDE
+        }));
+    }
+    marked.sort_by(|one: &&Rule, other| {
+        one.span.0.round().total_cmp(&other.span.0.round()).then(one.at.total_cmp(&other.at))
+    });
+    let is_same_scale = |one: &&Rule, next: &&Rule| {
+        (one.span.0 - next.span.0).abs() < 1.0 && next.at - one.at < 100.0
+    };
+    let bounds = |scale: &[&Rule]| {
+        Rect::around(
+            scale.iter().map(|rule| Rect::between((rule.span.0, rule.at), (rule.span.1, rule.at))),
+        )
+    };
+    marked.chunk_by(is_same_scale).filter(|scale| scale.len() >= 3).map(bounds).collect()
 }
 
 /// Groups the shapes that lie within `distance` of each other's groups.

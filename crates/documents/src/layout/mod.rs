@@ -13,6 +13,7 @@ mod prose;
 mod rules;
 mod spelling;
 mod tables;
+mod typed;
 mod words;
 
 pub(crate) use geometry::{Rect, Turns, median};
@@ -81,6 +82,7 @@ pub(crate) fn read(mut marks: Marks) -> Page {
     let mut page = Page::default();
     for (turns, mut marks) in layers {
         marks.unturn(turns);
+        typed::exchange(&mut marks);
         for Piece { content, label, bounds, sight } in pieces(&marks) {
             page.sight = page.sight.max(sight);
             let bounds = bounds.unturned(4 - turns).relative_to(paper);
@@ -93,26 +95,34 @@ pub(crate) fn read(mut marks: Marks) -> Page {
 
 fn pieces(marks: &Marks) -> Vec<Piece> {
     let mut words = words::words(&marks.glyphs);
-    let mut rules = Rules::of(marks, words::take_typed_lines(&mut words));
+    let mut rules = Rules::of(marks, typed::take_lines(&mut words));
     rules.take_decorations(&mut words);
     let speller = &Speller::new(&words);
     let mut phrases = words::phrases(words, &rules);
     let leftward = phrases.iter().filter(|phrase| phrase.text.contains(runs_leftward)).count() * 2
         > phrases.len();
 
-    let drawings = figures::drawings(marks, &phrases);
+    let drawings = figures::drawings(marks, &rules, &phrases);
     let mut pieces = tables::take_framed(&mut phrases, &rules, &drawings, speller);
     let mut figures = figures::take(&mut phrases, marks, &drawings, &rules, &pieces);
     pieces.append(&mut figures);
     let prose = Prose { speller, page: marks.page, body_size: prose::body_size(&phrases) };
 
+    // What stands sideways in a margin is read last, and not between two lines.
+    let text = Rect::around(
+        phrases.iter().filter(|phrase| !phrase.words[0].sideways).map(|phrase| phrase.bounds),
+    );
+    let in_margin = phrases
+        .extract_if(.., |phrase| phrase.words[0].sideways && !text.touches(phrase.bounds))
+        .collect();
+    let mut regions = Region { phrases, pieces }.into_columns(&rules, leftward);
+    regions.push(Region { phrases: in_margin, pieces: Vec::new() });
+
     let mut read = Vec::new();
-    for Region { phrases, mut pieces } in
-        (Region { phrases, pieces }).into_columns(&rules, leftward)
-    {
+    for Region { phrases, mut pieces } in regions {
         geometry::sort_by_position(&mut pieces, |piece| piece.bounds.top);
         let (lines, start) = (lines(phrases), read.len());
-        let mut rest = &lines[..];
+        let (mut rest, column) = (&lines[..], Rect::around(lines.iter().map(|line| line.bounds)));
         for piece in pieces.into_iter().map(Some).chain([None]) {
             let is_before = |line: &Line| {
                 piece.as_ref().is_none_or(|piece| line.bounds.centre().1 < piece.bounds.top)
@@ -120,11 +130,11 @@ fn pieces(marks: &Marks) -> Vec<Piece> {
             let (before, after) = rest.split_at(rest.partition_point(is_before));
             let mut next = 0;
             for (range, table) in tables::find_open(before, &rules, speller) {
-                read.extend(prose.pieces(&before[next..range.start]));
+                read.extend(prose.pieces(&before[next..range.start], column));
                 read.push(table);
                 next = range.end;
             }
-            read.extend(prose.pieces(&before[next..]).into_iter().chain(piece));
+            read.extend(prose.pieces(&before[next..], column).into_iter().chain(piece));
             rest = after;
         }
         join_across_columns(&mut read, start, speller);
@@ -134,8 +144,10 @@ fn pieces(marks: &Marks) -> Vec<Piece> {
 
 /// A paragraph that a column's end has cut is one again. It keeps the place of its first part.
 fn join_across_columns(pieces: &mut Vec<Piece>, start: usize, speller: &Speller) {
-    let Some([before, after]) = start.checked_sub(1).and_then(|last| pieces.get_mut(last..=start))
-    else {
+    let last = pieces[..start]
+        .iter()
+        .rposition(|piece| !matches!(piece.label, Label::Footnote | Label::PageFooter));
+    let Some([before, .., after]) = last.and_then(|last| pieces.get_mut(last..=start)) else {
         return;
     };
     let is_running = matches!(before.label, Label::Text | Label::ListItem);

@@ -203,8 +203,9 @@ fn flowing(mut lines: Vec<&Phrase>, edge: f32) -> Vec<&Phrase> {
     sort_by_position(&mut lines, |line| line.baseline);
     let runs_on = |pair: &&[&Phrase]| {
         let (line, next) = (pair[0], pair[1]);
+        // In capitals, only justified lines show that the text runs on.
         let is_flush = (line.bounds.right - next.bounds.right).abs() < 1.0
-            && (line.bounds.left - next.bounds.left).abs() < 1.0;
+            && !next.text.contains(char::is_lowercase);
         next.baseline - line.baseline < 2.2 * line.size
             && overlap(line.bounds.xs(), next.bounds.xs()) > 0.7 * next.bounds.width()
             && (is_flush && line.text != next.text

@@ -20,9 +20,7 @@ pub(super) struct Prose<'a> {
 }
 
 impl Prose<'_> {
-    /// `lines` are of one column.
-    pub(super) fn pieces(&self, lines: &[Line]) -> Vec<Piece> {
-        let column = Rect::around(lines.iter().map(|line| line.bounds));
+    pub(super) fn pieces(&self, lines: &[Line], column: Rect) -> Vec<Piece> {
         let gaps = lines
             .windows(2)
             .filter(|pair| pair[1].first().starts_lowercase())
@@ -44,10 +42,16 @@ impl Prose<'_> {
     /// `indents` are those of the lists that are open.
     fn piece(&self, lines: &[Line], column: Rect, indents: &mut Vec<f32>) -> Piece {
         let bounds = Rect::around(lines.iter().map(|line| line.bounds));
+        // Running text may be set narrower than its column. An address is not running text.
+        let runs_on = |line: &&Line| {
+            !line.first().text.starts_with(|first: char| first.is_uppercase() || first.is_numeric())
+        };
+        let is_running = lines.len() > 2 && lines.iter().filter(runs_on).count() * 3 > lines.len();
         let mut text = spell(&lines[0]);
         for pair in lines.windows(2) {
-            if is_short(&pair[0], &pair[1], if lines.len() > 3 { bounds } else { column })
-                && !pair[1].first().starts_lowercase()
+            if is_short(&pair[0], &pair[1], if is_running { bounds } else { column })
+                && (!pair[1].first().starts_lowercase()
+                    || pair[0].bounds.width() < 0.6 * bounds.width())
             {
                 text.join("\n", spell(&pair[1]));
             } else {
@@ -73,7 +77,7 @@ impl Prose<'_> {
                 let marker = if is_bullet(marker) { "-" } else { marker }.to_owned();
                 (Label::ListItem, Content::Item { depth, marker, text })
             }
-            _ if lines[0].size < 0.9 * self.body_size && top > 0.75 => {
+            _ if lines[0].size < 0.9 * self.body_size && top > 0.55 => {
                 (Label::Footnote, Content::Paragraph(text))
             }
             _ => (Label::Text, Content::Paragraph(text)),
@@ -142,10 +146,14 @@ fn begins_paragraph(paragraph: &[Line], line: &Line, leading: f32, column: Rect)
     let ends_sentence = previous.last().text.ends_with(['.', ':', ';', '?', '!', '。', '”']);
     let is_after_end = ends_sentence || is_short(previous, line, column);
     let indent = (line.bounds.left - previous.bounds.left) / line.size;
+    let (last, first) =
+        (&previous.last().words[previous.last().words.len() - 1], &line.first().words[0]);
+    let differ = |one: f32, other: f32| (one / other - 1.0).abs() > 0.08;
     let is_hanging = paragraph.len() == 1 && marker(previous).is_some();
     previous.gap_to(line) > leading + 0.3
-        || (line.size / previous.size - 1.0).abs() > 0.08
+        || differ(line.size, previous.size) && (differ(first.size, last.size) || is_after_end)
         || line.is_bold() != previous.is_bold()
+            && first.look.bold != last.look.bold
             && !line.first().starts_lowercase()
             && (is_after_end || paragraph.len() == 1)
         || marker(line).is_some_and(|sign| {

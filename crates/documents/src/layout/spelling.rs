@@ -52,6 +52,13 @@ impl Speller {
                 }
                 ""
             }
+            _ if last
+                .text
+                .strip_suffix(['–', '—', '/', '@'])
+                .is_some_and(|start| !start.ends_with(' ')) =>
+            {
+                ""
+            }
             _ if last.text.ends_with(is_square) && next.text.starts_with(is_square) => "",
             _ => " ",
         };
@@ -95,7 +102,7 @@ pub(super) fn spell(line: &Line) -> Inline {
 
 fn style(word: &Word, line: &Line) -> Style {
     let rise = (line.baseline - word.baseline) / line.size;
-    let script = match word.size < 0.88 * line.size && !word.sideways {
+    let script = match (0.42..0.88).contains(&(word.size / line.size)) && !word.sideways {
         true if rise > 0.15 => Some(Script::Above),
         true if rise < -0.08 => Some(Script::Below),
         _ => None,

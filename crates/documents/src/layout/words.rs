@@ -153,48 +153,6 @@ fn words_turned(glyphs: &[Glyph], turns: u8) -> Vec<Word> {
     words
 }
 
-/// Takes out what was typed to be a line: gives back rules of dashes, and drops dot leaders.
-pub(super) fn take_typed_lines(words: &mut Vec<Word>) -> Vec<Rect> {
-    let is_dot = |letter| ".…·".contains(letter);
-    let is_lone_dot = |word: &Word| word.text.chars().all(is_dot);
-    let is_same_run = |one: &Word, next: &Word| {
-        is_lone_dot(one) && is_lone_dot(next) && (0.0..1.5).contains(&one.gap_to(next))
-    };
-    for run in words.chunk_by_mut(is_same_run).filter(|run| run.len() >= 5) {
-        run.iter_mut().for_each(|word| word.text.clear());
-    }
-    let mut lines = Vec::new();
-    let mut after_leaders = Vec::new();
-    for word in words.iter_mut().filter(|word| word.text.len() >= 5 && !word.sideways) {
-        if word.text.chars().all(|letter| "-=─—_".contains(letter))
-            && word.text.chars().count() >= 5
-        {
-            let y = word.bounds.centre().1;
-            lines.push(Rect { top: y, bottom: y, ..word.bounds });
-            word.text.clear();
-        } else if let Some(start) = word
-            .text
-            .find("....")
-            .or_else(|| word.text.find("……"))
-            .filter(|_| !word.text.contains(is_square))
-        {
-            let (before, after) =
-                (&word.text[..start], word.text[start..].trim_start_matches(is_dot));
-            // A dot is about half as wide as a letter.
-            let (first, last) = (before.chars().count() as f32, after.chars().count() as f32);
-            let letter =
-                2.0 * word.bounds.width() / (word.text.chars().count() as f32 + first + last);
-            let bounds = Rect { left: word.bounds.right - last * letter, ..word.bounds };
-            after_leaders.push(Word { text: after.to_owned(), bounds, ..word.clone() });
-            word.bounds.right = word.bounds.left + first * letter;
-            word.text.truncate(start);
-        }
-    }
-    words.append(&mut after_leaders);
-    words.retain(|word| !word.text.is_empty());
-    lines
-}
-
 pub(super) fn phrases(mut words: Vec<Word>, rules: &Rules) -> Vec<Phrase> {
     sort_by_position(&mut words, |word| word.bounds.left);
     let mut runs: Vec<Vec<Word>> = Vec::new();

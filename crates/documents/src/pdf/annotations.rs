@@ -38,7 +38,7 @@ pub(super) fn read(page: &Page<'_>, marks: &mut Marks) -> Vec<Content> {
                 let words = words_in(marks, &[bounds]);
                 links.extend(
                     address
-                        .filter(|address| !address.contains(words.trim_end_matches('.')))
+                        .filter(|address| !is_spelled_out(&words, address))
                         .map(|address| format!("{words}: {address}")),
                 );
             }
@@ -79,6 +79,13 @@ pub(super) fn read(page: &Page<'_>, marks: &mut Marks) -> Vec<Content> {
         .map(|(label, list)| Content::Aside(label.to_owned(), list.join("\n").into()))
         .chain(asides)
         .collect()
+}
+
+fn is_spelled_out(words: &str, address: &str) -> bool {
+    let address = address.to_lowercase();
+    words.split(' ').all(|word| {
+        address.contains(word.to_lowercase().trim_matches(|sign: char| !sign.is_alphanumeric()))
+    }) && (words.contains(['.', '/']) || words.is_empty())
 }
 
 fn name_at(dictionary: &Dict<'_>, key: &str) -> Option<String> {

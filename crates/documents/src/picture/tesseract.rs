@@ -153,10 +153,23 @@ fn orientation(program: &Path, picture: &GrayImage) -> Option<(Turns, Option<&'s
 
 fn recognise(program: &Path, picture: GrayImage, language: &str) -> Result<Reading> {
     let mut picture = ink::straightened(picture);
-    let rules = ink::take_rules(&mut picture);
+    let mut rules = ink::take_rules(&mut picture);
     let table =
         run(program, &picture, &["-l", language, "--psm", "6", "-c", "tessedit_create_tsv=1"])?;
-    let words = Vec::from_iter(table.lines().filter_map(parse));
+    let mut words = Vec::from_iter(table.lines().filter_map(parse));
+    // What is left of a rule is read as a bar, a bracket or a 1.
+    let is_remnant = |word: &mut Found<'_>| {
+        let is_on = |rule: &Rect| {
+            rule.height() > rule.width()
+                && rule.grown(0.2 * word.bounds.height()).holds(word.bounds.centre())
+        };
+        word.text == "|"
+            || word.text.len() == 1
+                && (rules.iter().any(is_on)
+                    || word.bounds.width() < 0.12 * word.bounds.height() && word.confidence < CLEAR)
+    };
+    let remnants = Vec::from_iter(words.extract_if(.., is_remnant).map(|word| word.bounds));
+    rules.extend(remnants);
     let letters = |word: &Found<'_>| word.text.chars().count() as f32;
     let confidence = words.iter().map(|word| word.confidence * letters(word)).sum::<f32>()
         / words.iter().map(letters).sum::<f32>().max(1.0);

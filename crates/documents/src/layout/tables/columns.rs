@@ -122,7 +122,14 @@ impl Columns {
         let space = spaces.fold(0.3, f32::max);
         let are_apart = |pair: &[Phrase]| {
             let gap = (pair[1].bounds.left - pair[0].bounds.right) / phrase.size;
-            gap > 1.25 * space || gap > 0.15 && pair[0].is_figure && pair[1].is_figure
+            // In a typewriter's font, a plain space is wide.
+            let is_space = pair[0].words.last().is_some_and(|word| {
+                word.spaced
+                    && (word.bounds.width() / word.text.chars().count() as f32 / word.size - gap)
+                        .abs()
+                        < 0.01
+            });
+            gap > 1.25 * space && !is_space || gap > 0.15 && pair[0].is_figure && pair[1].is_figure
         };
         if parts.windows(2).all(are_apart) { parts } else { vec![phrase] }
     }

@@ -2,10 +2,10 @@
 
 use super::grid::Grid;
 use crate::layout::Piece;
-use crate::layout::geometry::{Rect, overlap, sort_by_position};
+use crate::layout::geometry::{Rect, median, overlap, sort_by_position};
 use crate::layout::letters::{is_caption, is_labelled_note};
 use crate::layout::lines::{Line, lines};
-use crate::layout::rules::{Rules, TOUCH};
+use crate::layout::rules::{Rule, Rules, TOUCH};
 use crate::layout::spelling::Speller;
 use crate::layout::words::Phrase;
 
@@ -71,7 +71,7 @@ fn fills_its_cells(lines: &[Line], rules: &Rules) -> bool {
     }));
     cells.sort_unstable();
     cells.dedup();
-    let count = |rules: &[crate::layout::rules::Rule]| {
+    let count = |rules: &[Rule]| {
         rules.chunk_by(|one, next| next.at - one.at < 2.0 * TOUCH).count().max(2) - 1
     };
     cells.len() * 2 > count(&rules.level) * count(&rules.upright) && cells.len() >= 6
@@ -90,10 +90,12 @@ fn without_title_and_notes(frame: Rect, rules: &Rules, lines: &[Line]) -> Rect {
     let top = inner().map(|rule| rule.span.0).fold(frame.bottom, f32::min);
     let bottom = inner().map(|rule| rule.span.1).fold(frame.top, f32::max);
     let first_wall = inner().map(|rule| rule.at).fold(frame.right, f32::min);
+    let size = median(lines.iter().map(|line| line.size)).unwrap_or_default();
     let is_text = |line: &&Line| {
         let first = line.first();
         is_caption(&first.text)
             || is_labelled_note(&first.text)
+            || line.phrases.len() == 1 && line.size > 1.3 * size
             || first.is_wordy() && first.bounds.left < first_wall && first.bounds.right > first_wall
     };
     let mut bounds = frame;

@@ -9,7 +9,7 @@ use crate::content::{Cell, Inline, Table};
 use crate::layout::geometry::{Groups, Rect};
 use crate::layout::letters::{is_bullet, runs_leftward};
 use crate::layout::lines::{Line, lines};
-use crate::layout::rules::{Rules, lying};
+use crate::layout::rules::{Rule, Rules, lying};
 use crate::layout::spelling::{Speller, spell};
 use crate::layout::words::Phrase;
 
@@ -157,7 +157,7 @@ impl Body<'_> {
         self.rules.has_upright(white, y)
     }
 
-    /// Whether upright rules part all the phrases of each line.
+    /// Whether upright rules part the phrases of each line, and begin only at level ones.
     fn is_walled(&self) -> bool {
         let is_parted = |pair: &[Phrase]| {
             self.rules.has_upright(
@@ -166,7 +166,16 @@ impl Body<'_> {
             )
         };
         let pairs = || self.lines.iter().flat_map(|line| line.phrases.windows(2));
+        let walls = |line: &Line| {
+            (1..self.columns.count())
+                .filter(|&column| self.has_wall(column, line.bounds.centre().1))
+                .count()
+        };
+        let is_even = |band: Range<usize>| {
+            self.lines[band].windows(2).all(|pair| walls(&pair[0]) == walls(&pair[1]))
+        };
         pairs().filter(|pair| is_parted(pair)).count() * 4 >= pairs().count() * 3
+            && self.bands().into_iter().all(is_even)
     }
 
     /// Places are one cell where text runs over them, or where a rule stops short of them.
@@ -193,6 +202,17 @@ impl Body<'_> {
                         .columns
                         .at(phrase.bounds.left + phrase.size.min(phrase.bounds.width() / 2.0));
                     last = first;
+                }
+                // A lone heading over several columns of figures is over them all.
+                if !is_header
+                    && 0 < first
+                    && first < last
+                    && row.len() == 1
+                    && self.lines[row.start].phrases.len() == 1
+                    && !phrase.is_figure
+                    && self.columns.0[last].rule.is_none()
+                {
+                    (first, last) = (1, width - 1);
                 }
                 texts[start + first].push(phrase);
                 (first..last).for_each(|column| groups.join(start + column, start + column + 1));
@@ -225,6 +245,7 @@ impl Body<'_> {
                         is_header
                             || !below.is_figure
                                 && (below.starts_lowercase()
+                                    || below.text.starts_with('(')
                                     || below.bounds.top - above.bounds.bottom < 0.35 * below.size
                                         && !above.is_figure)
                     }
@@ -261,7 +282,7 @@ impl Body<'_> {
         let rules = lying(&self.rules.level, white);
         let x = self.columns.middle((column, column));
         let last = self.columns.0[self.columns.count() - 1].span;
-        let boxes = |rule: &crate::layout::rules::Rule| {
+        let boxes = |rule: &Rule| {
             [rule.span.0, rule.span.1]
                 .iter()
                 .any(|end| self.rules.has_upright((end - 3.0, end + 3.0), rule.at))

@@ -41,7 +41,12 @@ impl Header<'_> {
                 && rules.iter().any(|rule| rule.span.0 < self.columns.0[0].span.1)
         };
         let data = lines.iter().position(is_data);
-        let limit = MOST_LINES.min(lines.len() - 1).min(data.map_or(5, |data| data.max(1) + 1));
+        let fourth_label = (0..lines.len())
+            .filter(|&line| self.has_label(&lines[line]))
+            .nth(3)
+            .unwrap_or(MOST_LINES);
+        let limit =
+            MOST_LINES.min(lines.len() - 1).min(data.map_or(fourth_label, |data| data.max(1) + 1));
         let heads_all = |length: usize| {
             let headed = (1..self.columns.count()).filter(|&column| {
                 lines[..length]
