@@ -29,16 +29,19 @@ impl Drop for Server {
     }
 }
 
+/// With the machine's own settings for proxies, mirrors and certificates.
+pub fn online(mut command: Command) -> Command {
+    let is_network_setting = |name: &str| {
+        ["SSL_", "PIP_", "HF_ENDPOINT"].iter().any(|start| name.starts_with(start))
+            || name.to_lowercase().ends_with("_proxy")
+    };
+    command.envs(std::env::vars().filter(|(name, _)| is_network_setting(name)));
+    command
+}
+
 impl Real {
-    /// With the machine's own settings for proxies, mirrors and certificates.
     fn alcove(&self, arguments: &[&str]) -> Command {
-        let mut command = self.scene.alcove(arguments);
-        let is_network_setting = |name: &str| {
-            ["SSL_", "PIP_", "HF_ENDPOINT"].iter().any(|start| name.starts_with(start))
-                || name.to_lowercase().ends_with("_proxy")
-        };
-        command.envs(std::env::vars().filter(|(name, _)| is_network_setting(name)));
-        command
+        online(self.scene.alcove(arguments))
     }
 
     fn run(&self, flags: &[&str]) -> Command {

@@ -12,9 +12,9 @@ use crate::wording::{listed, shorten};
 const MOST_DISTINCT: usize = 2000;
 const FEW: usize = 8;
 /// What pandas takes for a missing value, and what people also write for one.
-const KNOWN_BLANKS: [&str; 10] =
+pub(super) const KNOWN_BLANKS: [&str; 10] =
     ["NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "None", "#N/A", "<NA>"];
-const OTHER_BLANKS: [&str; 9] = ["-", "--", "–", "—", "?", ".", "n.a.", "na", "k.A."];
+pub(super) const OTHER_BLANKS: [&str; 9] = ["-", "--", "–", "—", "?", ".", "n.a.", "na", "k.A."];
 
 #[derive(Default)]
 pub(super) struct Column {
@@ -58,6 +58,9 @@ pub(super) struct Finding {
     pub values: String,
     pub blanks: usize,
     pub is_code: bool,
+    pub is_dressed: bool,
+    /// Some values are not of its kind.
+    pub has_misfits: bool,
     /// The decimal sign and the sign between thousands, where its numbers have them.
     pub signs: Option<(char, Option<char>)>,
     pub date_format: Option<String>,
@@ -196,6 +199,7 @@ impl Column {
     /// `decimal_sign` and `date_order` are what the rest of the file suggests.
     pub(super) fn finding(
         &self,
+        name: &str,
         rows: usize,
         decimal_sign: Option<usize>,
         date_order: Option<usize>,
@@ -214,7 +218,7 @@ impl Column {
         let (decimal_sign, date_order) =
             (self.decimal_sign().or(decimal_sign), self.date_order().or(date_order));
         match self.is_mostly(self.numbers[decimal_sign.unwrap_or(0)].count) {
-            true if !self.is_code => self.as_numbers(decimal_sign, typed),
+            true if !self.is_code => self.as_numbers(name, decimal_sign, typed),
             _ if self.is_mostly(self.dates[date_order.unwrap_or(0)].count) => {
                 self.as_dates(date_order, typed)
             }
@@ -235,7 +239,7 @@ impl Column {
         (count > 0).then(|| format!("{count} not read as {what}, {examples}"))
     }
 
-    fn as_numbers(&self, decimal_sign: Option<usize>, mut finding: Finding) -> Finding {
+    fn as_numbers(&self, name: &str, decimal_sign: Option<usize>, mut finding: Finding) -> Finding {
         let index = decimal_sign.unwrap_or(0);
         let Sum { total, lost } = self.sums[index];
         finding.kind = "number";
@@ -247,11 +251,19 @@ impl Column {
         finding.signs = (self.two_faced.is_some() || self.grouping[index].is_some())
             .then_some((['.', ','][index], self.grouping[index]));
         finding.cautions.extend(self.misfit_caution(0, self.numbers[index].count, "numbers"));
-        finding.cautions.extend(
-            self.dressed.as_ref().map(|text| {
-                format!("written like {}, so it loads as text: convert it", quoted(text))
-            }),
-        );
+        (finding.has_misfits, finding.is_dressed) =
+            (!finding.cautions.is_empty(), self.dressed.is_some());
+        let is_serial = self.numbers[index]
+            .range
+            .is_some_and(|(least, most)| least > 20_000.0 && most < 60_000.0);
+        if is_serial
+            && ["date", "datum", "fecha"].iter().any(|word| name.to_lowercase().contains(word))
+        {
+            finding.cautions.push("probably Excel's dates: days since 1899-12-30".to_owned());
+        }
+        finding
+            .cautions
+            .extend(self.dressed.as_ref().map(|text| format!("written like {}", quoted(text))));
         if let Some(text) = self.two_faced.as_ref().filter(|_| decimal_sign.is_none()) {
             finding.cautions.push(format!("{text} is ambiguous: read with a decimal point, but the file may use a decimal comma"));
         }
@@ -264,6 +276,7 @@ impl Column {
         finding.kind = "date";
         finding.values = range(index);
         finding.cautions.extend(self.misfit_caution(1, self.dates[index].count, "dates"));
+        finding.has_misfits = !finding.cautions.is_empty();
         if let Some(text) = self.two_faced_date.as_ref().filter(|_| date_order.is_none()) {
             finding.values =
                 format!("{} if the day is first, {} if the month is", range(0), range(1));

@@ -9,7 +9,8 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::frame::{OPENING_ROWS, Opening, filled};
-use super::profile::{self, Named, Profile, Profiler};
+use super::loading::Loading;
+use super::profile::{Named, Profile, Profiler};
 use super::quoted;
 use crate::content::Content;
 use crate::content::markdown::PipeRows;
@@ -99,7 +100,7 @@ impl Delimited {
             );
             opening.extend((opening.len() < OPENING_ROWS).then(|| record.clone()));
         })?;
-        let Opening { skipped, has_header } = Opening::of(&Vec::from_iter(&opening));
+        let Opening { skipped, has_header, .. } = Opening::of(&Vec::from_iter(&opening));
         let above = opening[..skipped]
             .iter()
             .map(|row| Vec::from_iter(filled(row)).join(" "))
@@ -130,7 +131,7 @@ impl Delimited {
     }
 
     fn loading(&self, profile: &Profile, columns: &[Named]) -> String {
-        let mut options = Vec::new();
+        let mut options = vec![quoted(&self.origin.name)];
         options.extend(
             (self.separator != b',')
                 .then(|| format!("sep={}", quoted(&char::from(self.separator).to_string()))),
@@ -146,12 +147,16 @@ impl Delimited {
             .step_by(2)
             .map(|outside| outside.replace("\r\n", "\n").matches(['\r', '\n']).count())
             .sum::<usize>();
-        options.extend((lines > 0).then(|| format!("skiprows={lines}")));
-        options.extend(profile.has_closing.then(|| format!("nrows={}", profile.records())));
         options
             .extend((profile.long_rows > 0).then(|| format!("usecols=range({})", profile.width)));
-        let call = format!("read_csv({}", quoted(&self.origin.name));
-        profile::loading(&call, options, profile, columns, profile.blank_rows > 0)
+        let call = format!("read_csv({}", options.join(", "));
+        Loading {
+            call,
+            skipped: lines as u64,
+            records: profile.records() as u64,
+            has_blank_rows: profile.blank_rows > 0,
+        }
+        .code(profile, columns)
     }
 }
 
@@ -220,9 +225,8 @@ impl Source for Delimited {
     fn pitfalls(&self) -> Option<String> {
         let (profile, columns) = self.profile().ok()?;
         let loading = self.loading(&profile, &columns);
-        let is_usual = loading.lines().next().is_some_and(|call| {
-            call.ends_with(&format!("{})", quoted(&self.origin.name))) && !call.contains(", ")
-        }) && loading.lines().skip(1).all(|line| line.contains("ISO8601"));
+        let plain = format!("df = pd.read_csv({})", quoted(&self.origin.name));
+        let is_usual = loading.lines().all(|line| line == plain || line.contains("ISO8601"));
         let said = Vec::from_iter(
             cautions(&columns)
                 .chain((!is_usual && profile.rows > 0).then(|| format!("To load it:\n{loading}"))),

@@ -2,6 +2,7 @@
 
 use csv::StringRecord;
 
+use super::column::{KNOWN_BLANKS, OTHER_BLANKS};
 use super::{dates, numbers};
 
 /// The header is sought in so many rows, and totals or notes in so many at the end.
@@ -26,6 +27,8 @@ pub(super) struct Opening {
     /// How many rows stand above the table.
     pub skipped: usize,
     pub has_header: bool,
+    /// The row under the header is words where the rest are numbers, as a row of units is.
+    pub has_subheader: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -87,13 +90,39 @@ impl Opening {
             .filter(|index| *index < rows.len() && width(index) * 2 > usual)
             .find(is_heading)
         {
-            Some(skipped) => Self { skipped, has_header: true },
+            Some(skipped) => Self {
+                skipped,
+                has_header: true,
+                has_subheader: is_subheader(&rows[skipped + 1..]),
+            },
             None => Self {
                 skipped: if width_of(rows, first) * 3 > usual * 2 { first } else { full },
                 has_header: false,
+                has_subheader: false,
             },
         }
     }
+}
+
+fn is_subheader(rows: &[&StringRecord]) -> bool {
+    let [first, rest @ ..] = rows else { return false };
+    let is_numeric = |column: usize| {
+        rest.len() > 2
+            && rest
+                .iter()
+                .filter_map(|row| row.get(column))
+                .filter(|cell| kind(cell) == Kind::Number)
+                .count()
+                * 2
+                > rest.len()
+    };
+    let is_unit = |cell: &str| {
+        kind(cell) == Kind::Text
+            && !KNOWN_BLANKS.contains(&cell.trim())
+            && !OTHER_BLANKS.contains(&cell.trim())
+    };
+    first.iter().all(|cell| matches!(kind(cell), Kind::Text | Kind::Blank))
+        && first.iter().enumerate().any(|(column, cell)| is_numeric(column) && is_unit(cell))
 }
 
 fn width_of(rows: &[&StringRecord], index: usize) -> usize {

@@ -57,8 +57,10 @@ impl Json {
             .bom_override(true)
             .strip_bom(true)
             .build(self.origin.open()?);
-        let mut values =
-            serde_json::Deserializer::from_reader(BufReader::with_capacity(64 << 10, text));
+        let mut values = serde_json::Deserializer::from_reader(BufReader::with_capacity(
+            64 << 10,
+            PythonJson { text, in_string: false, is_escaped: false, stand_in: &[] },
+        ));
         let mut paths = vec![Path::default()];
         while values.end().is_err() {
             let walked = Walk { paths: &mut paths, at: 0 }
@@ -96,6 +98,7 @@ impl Json {
                     name: path.name.clone(),
                     is_numbered: false,
                     finding: path.values.finding(
+                        &path.name,
                         path.seen.max(paths[path.parent].objects),
                         Some(0),
                         None,
@@ -182,6 +185,33 @@ impl Source for Json {
                 }
             }
         })
+    }
+}
+
+/// Python writes `NaN` and `Infinity`, which JSON lacks. Each is overwritten with as many bytes.
+struct PythonJson<R> {
+    text: R,
+    in_string: bool,
+    is_escaped: bool,
+    /// What is left to write over the word in hand.
+    stand_in: &'static [u8],
+}
+
+impl<R: Read> Read for PythonJson<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let count = self.text.read(buffer)?;
+        for byte in &mut buffer[..count] {
+            match *byte {
+                _ if !self.stand_in.is_empty() || std::mem::take(&mut self.is_escaped) => {}
+                b'\\' => self.is_escaped = true,
+                b'"' => self.in_string = !self.in_string,
+                b'N' if !self.in_string => self.stand_in = b"\"?\"",
+                b'I' if !self.in_string => self.stand_in = b"1e308   ",
+                _ => {}
+            }
+            *byte = *self.stand_in.split_off_first().unwrap_or(byte);
+        }
+        Ok(count)
     }
 }
 

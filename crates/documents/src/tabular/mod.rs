@@ -5,6 +5,7 @@ mod dates;
 mod delimited;
 mod frame;
 mod json;
+mod loading;
 mod numbers;
 mod profile;
 mod sheet;

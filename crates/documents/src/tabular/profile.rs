@@ -31,6 +31,8 @@ pub(super) struct Profile {
     /// The place of the last row.
     pub end: u64,
     pub header: Option<StringRecord>,
+    /// A second row of headings, such as units.
+    pub subheader: Option<String>,
     pub rows: usize,
     /// Rows of nothing but separators, within the table.
     pub blank_rows: usize,
@@ -40,7 +42,7 @@ pub(super) struct Profile {
     pub has_closing: bool,
     above: Vec<String>,
     below: Vec<String>,
-    repeated_headers: usize,
+    pub repeated_headers: usize,
     totals: usize,
     columns: Vec<Column>,
     sample: Vec<StringRecord>,
@@ -79,6 +81,8 @@ impl Profiler {
         (profile.start, profile.width) =
             self.waiting.front().map_or((0, 0), |row| (row.0, row.1.len()));
         profile.header = self.waiting.pop_front_if(|_| opening.has_header).map(|row| row.1);
+        profile.subheader =
+            self.waiting.pop_front_if(|_| opening.has_subheader).map(|row| in_a_line(&row.1));
         self.is_framed = true;
     }
 
@@ -152,7 +156,12 @@ impl Profile {
                     str::to_owned,
                 ),
                 is_numbered: self.header.is_none(),
-                finding: column.finding(self.rows, decimal_sign, date_order),
+                finding: column.finding(
+                    name.unwrap_or_default(),
+                    self.rows,
+                    decimal_sign,
+                    date_order,
+                ),
             })
         };
         self.columns.iter().enumerate().filter_map(named).collect()
@@ -171,6 +180,11 @@ impl Profile {
             counted(columns.len(), "column")
         )];
         facts.extend(self.header.is_none().then(|| "It has no header.".to_owned()));
+        facts.extend(
+            self.subheader
+                .as_ref()
+                .map(|line| format!("Under the header, and not counted: {}.", quoted(line))),
+        );
         for (place, lines) in
             [("Above the table", &self.above), ("Below the table, and not counted", &self.below)]
         {
@@ -179,7 +193,7 @@ impl Profile {
             }));
         }
         let oddities = [
-            (self.repeated_headers, "repeat the header: drop them"),
+            (self.repeated_headers, "repeat the header, and are not counted"),
             (self.totals, "are labelled as totals, and are counted here"),
             (self.long_rows, "have more cells than the header"),
         ];
@@ -264,56 +278,4 @@ pub(super) fn details(columns: &[Named]) -> Vec<Content> {
     };
     let header = ["Column", "Type", "Blank", "Values"].map(str::to_owned).to_vec();
     vec![Content::Table(Table::of_text([header].into_iter().chain(columns.iter().map(row))))]
-}
-
-/// The Python that loads the table rightly. `call` is such as `read_csv("a.csv"`, and `options` are
-/// those of its format.
-pub(super) fn loading(
-    call: &str,
-    mut options: Vec<String>,
-    profile: &Profile,
-    columns: &[Named],
-    drops_blank_rows: bool,
-) -> String {
-    options.extend(profile.header.is_none().then(|| "header=None".to_owned()));
-    let mut signs = columns.iter().filter_map(|column| column.finding.signs);
-    options.extend(signs.clone().any(|signs| signs.0 == ',').then(|| "decimal=\",\"".to_owned()));
-    options.extend(
-        signs
-            .find_map(|signs| signs.1)
-            .map(|sign| format!("thousands={}", quoted(&sign.to_string()))),
-    );
-    let is_grouped_by_points = options.iter().any(|option| option == "thousands=\".\"");
-    let as_text = columns.iter().filter(|column| {
-        column.finding.is_code || is_grouped_by_points && column.finding.kind == "date"
-    });
-    let types = Vec::from_iter(as_text.take(20).map(|column| format!("{}: str", column.key())));
-    options.extend((!types.is_empty()).then(|| format!("dtype={{{}}}", types.join(", "))));
-    let mut blanks = Vec::from_iter(
-        columns.iter().flat_map(|column| &column.finding.blank_signs).map(|sign| quoted(sign)),
-    );
-    blanks.sort();
-    blanks.dedup();
-    options.extend((!blanks.is_empty()).then(|| format!("na_values=[{}]", blanks.join(", "))));
-    let mut code = format!(
-        "df = pd.{call}{})",
-        options.iter().map(|option| format!(", {option}")).collect::<String>()
-    );
-    code += if drops_blank_rows { ".dropna(how=\"all\")" } else { "" };
-    for column in columns.iter().filter(|column| column.finding.date_format.is_some()).take(6) {
-        let (key, format) =
-            (column.key(), column.finding.date_format.as_deref().unwrap_or_default());
-        let order =
-            if format == "mixed" && column.finding.is_day_first { ", dayfirst=True" } else { "" };
-        let errors = if column.finding.cautions.is_empty() && profile.repeated_headers == 0 {
-            ""
-        } else {
-            ", errors=\"coerce\""
-        };
-        code += &format!(
-            "\ndf[{key}] = pd.to_datetime(df[{key}], format={}{order}{errors})",
-            quoted(format)
-        );
-    }
-    code
 }

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use alcove_protocol::tokens;
 use csv::StringRecord;
 
-use super::profile::{self, Profiler};
+use super::loading::Loading;
+use super::profile::Profiler;
 use super::quoted;
 use super::trimmings::Trimmings;
 use crate::Tables;
@@ -124,18 +125,16 @@ impl Sheet {
             formulas.into_iter().chain(uncalculated).chain(trimmings.into_contents(3)),
         );
 
-        let records =
-            (profile.end + 1).saturating_sub(profile.start + u64::from(profile.header.is_some()));
-        let mut options = vec![format!("sheet_name={}", quoted(name))];
-        options.extend((profile.start > 0).then(|| format!("skiprows={}", profile.start)));
-        options.extend(profile.has_closing.then(|| format!("nrows={records}")));
-        let loading = profile::loading(
-            &format!("read_excel({}", quoted(file)),
-            options,
-            &profile,
-            &columns,
-            records > profile.records() as u64,
-        );
+        let headings = u64::from(profile.header.is_some()) + u64::from(profile.subheader.is_some());
+        let records = (profile.end + 1).saturating_sub(profile.start + headings);
+        let call = format!("read_excel({}, sheet_name={}", quoted(file), quoted(name));
+        let loading = Loading {
+            call,
+            skipped: profile.start,
+            records,
+            has_blank_rows: records > profile.records() as u64,
+        }
+        .code(&profile, &columns);
         let budget = self.budget.unwrap_or_default();
         let room = budget
             .saturating_sub(tokens::estimate(&markdown::write(&extras, Tables::Shortest)))

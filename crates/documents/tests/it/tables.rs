@@ -1,0 +1,99 @@
+use alcove_protocol::tokens;
+
+use crate::support::{assert_holds, excerpt, read, refusal};
+
+fn rows(count: usize, row: impl Fn(usize) -> String) -> String {
+    (0..count).map(|index| row(index) + "\n").collect()
+}
+
+#[test]
+fn a_table_reads_the_same_however_it_was_saved() {
+    let clean = "name,city,owed\nMüller,\"Köln, Süd\",12\nJosé,León,7\n";
+    let expected =
+        "| name | city | owed |\n|---|---|---|\n| Müller | Köln, Süd | 12 |\n| José | León | 7 |";
+    let with = |separator| clean.replace(", ", "~").replace(',', separator).replace('~', ", ");
+    let utf16 =
+        format!("\u{feff}{}", with("\t")).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let saved = [
+        clean.replace('\n', "\r\n,,\r\n").into_bytes(),
+        format!("sep=|\n{}", with("|")).into_bytes(),
+        format!("Debtors\n\n{}", with(";")).into_bytes(),
+        encoding_rs::WINDOWS_1252.encode(&with(";")).0.into_owned(),
+        utf16,
+    ];
+    assert_eq!(read("a.csv", clean), expected);
+    for bytes in saved {
+        assert!(read("A.CSV", &bytes).ends_with(expected), "{}", read("a.csv", &bytes));
+    }
+}
+
+#[test]
+fn a_profile_covers_every_row_within_a_thousand_tokens() {
+    for width in [4, 30, 400] {
+        let line = |cell: &dyn Fn(usize) -> String| Vec::from_iter((0..width).map(cell)).join(",");
+        let count = 200_000 / width;
+        let table = line(&|column| format!("measure_{column}"))
+            + "\n"
+            + &rows(count, |row| line(&|column| (row * (column + 1)).to_string()));
+        let text = excerpt("a.csv", table, 8000).text;
+        assert!(tokens::estimate(&text) <= 1000, "{width}: {}", tokens::estimate(&text));
+        assert_holds(
+            &text,
+            &[
+                &format!("{count} rows and {width} columns"),
+                &format!("0 to {}, sum {}", count - 1, count * (count - 1) / 2),
+                "offset=1",
+            ],
+        );
+        assert_eq!(text.contains("Not described"), width > 4);
+    }
+}
+
+#[test]
+fn what_is_ambiguous_or_odd_is_said() {
+    let table = "day;amount;note\n".to_owned()
+        + &rows(400, |row| {
+            format!("0{}/02/2026;{};x", row % 9 + 1, if row == 300 { "pending" } else { "1.250" })
+        });
+    let text = excerpt("a.csv", table, 2000).text;
+    assert_holds(
+        &text,
+        &[
+            "if the day is first",
+            "01/02/2026 is ambiguous",
+            "1 not read as numbers, such as \"pending\"",
+            "1.250 is ambiguous",
+        ],
+    );
+    assert_holds(
+        &read("a.csv", "a,b\n1,\"open\n2,x\n3,y\n"),
+        &["Not read: a quotation mark near line 2 is never closed"],
+    );
+    assert_holds(&refusal("a.csv", b"a\0\0\0\xff\0\0"), &["not text"]);
+}
+
+#[test]
+fn large_json_is_described_by_its_paths() {
+    let order = |index: usize| {
+        format!(
+            r#"{{"id": {index}, "tax": NaN, "lines": [{{"price": 0.1}}]{}}}"#,
+            if index < 10 { r#", "note": "NaN \" I""# } else { "" }
+        )
+    };
+    let orders = Vec::from_iter((0..3000).map(order));
+    let text = excerpt("a.json", format!(r#"{{"orders": [{}]}}"#, orders.join(",")), 2000).text;
+    assert_holds(
+        &text,
+        &[
+            "orders[]: 3000 items",
+            "| orders[].lines[].price | number | 0 | 0.1, sum 300 |",
+            "| orders[].note | text | 2990 | NaN \" I (10) |",
+            "[\"orders\"])",
+        ],
+    );
+    assert_holds(
+        &excerpt("a.jsonl", orders.join("\n"), 2000).text,
+        &["3000 lines", "| id | number | 0 | 0 to 2999"],
+    );
+    assert_holds(&read("a.json", "{\"a\": 1,}"), &["not valid JSON", "line 1", "{\"a\": 1,}"]);
+}
