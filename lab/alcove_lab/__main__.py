@@ -1,6 +1,7 @@
 import argparse
+from pathlib import Path
 
-from . import context, faults, speed, trial
+from . import context, documents, faults, speed, trial
 from .harnesses import install_peers, isolate
 
 
@@ -11,6 +12,8 @@ def main() -> None:
     timing.add_argument("--repeats", type=int, default=5)
     commands.add_parser("faults", help="put a small model's and a server's usual faults to all three")
     commands.add_parser("context", help="measure what all three do with long output and long runs")
+    reading = commands.add_parser("documents", help="score and time the reader beside pymupdf4llm and liteparse")
+    reading.add_argument("folder", type=Path, help="the ICDAR 2013 table set: each NAME.pdf beside NAME-str.xml")
     tasks = commands.add_parser("trial", help="give a real model twenty simple file tasks")
     tasks.add_argument("flags", nargs=argparse.REMAINDER, help="after --: flags for `alcove run`")
     arguments = parser.parse_args()
@@ -19,9 +22,13 @@ def main() -> None:
         trial.main([flag for flag in arguments.flags if flag != "--"])
         return
     install_peers()
+    if arguments.command == "documents":
+        documents.install_readers()
     isolate()
     if arguments.command == "speed":
         speed.main(arguments.repeats)
+    elif arguments.command == "documents":
+        documents.main(arguments.folder.resolve())
     else:
         {"faults": faults.main, "context": context.main}[arguments.command]()
 

@@ -265,13 +265,18 @@ fn advice(page: &Page, name: &[usize], is_shown: bool, wanted: &Wanted<'_>) -> O
 fn from_line(text: &str, line: usize) -> Option<(&str, &str)> {
     let start = if line <= 1 { 0 } else { text.match_indices('\n').nth(line - 2)?.0 + 1 };
     let (before, rest) = text.split_at(start);
-    let table = before
-        .rsplit("\n\n")
-        .next()
-        .filter(|table| table.starts_with('|') && rest.starts_with('|'));
-    let header =
-        table.and_then(|table| table.match_indices('\n').nth(1).map(|(end, _)| &table[..=end]));
-    Some((header.unwrap_or_default(), rest))
+    let block = before.rsplit("\n\n").next().unwrap_or_default();
+    let is_header = |(index, line): &(usize, &str)| match rest.starts_with('|') {
+        true => *index < 2 && line.starts_with('|'),
+        false => rest.starts_with("<tr>") && (*line == "<table>\n" || line.starts_with("<tr><th")),
+    };
+    let header = block
+        .split_inclusive('\n')
+        .enumerate()
+        .take_while(is_header)
+        .map(|(_, line)| line.len())
+        .sum();
+    Some((&block[..header], rest))
 }
 
 /// As many levels as fit, or else entries spread evenly over the document.

@@ -142,9 +142,9 @@ fn a_vision_model_is_shown_what_needs_eyes_until_compaction_clears_it() {
     });
     scene.run(&server).succeeds();
     let counts = Vec::from_iter(server.chats().iter().map(images_in));
-    assert_eq!(counts[..4], [0, 0, 1, 2]);
+    assert_eq!(counts[..3], [0, 0, 1]);
     assert!(
-        counts.iter().all(|&count| count < 10)
+        counts[2..].iter().all(|count| (1..10).contains(count))
             && server.chats().last().unwrap().to_string().contains("Its images are cleared"),
         "{counts:?}"
     );

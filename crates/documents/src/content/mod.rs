@@ -3,6 +3,7 @@
 mod inline;
 pub(crate) mod markdown;
 mod numerals;
+mod symbols;
 mod table;
 
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use inline::{Change, Inline, Script, Span, Style};
 pub(crate) use numerals::Numeral;
+pub(crate) use symbols::as_seen;
 pub use table::{Cell, Table};
 
 /// Fetches an embedded picture's bytes, which most readings never need.

@@ -87,6 +87,13 @@ impl Table {
         let mut pieces = vec![Vec::new(); starts.len() + 1];
         let (mut piece, mut covered_until) = (0, 0);
         let mut header = self.rows[..header_rows.min(self.rows.len())].to_vec();
+        // A first row is only presumed to be a header. If it may be data, it must not come twice.
+        let has_digits = |cell: &Cell| {
+            cell.text.0.iter().any(|span| !span.style.bold && span.text.contains(char::is_numeric))
+        };
+        if header_rows == 1 && header.iter().flatten().any(has_digits) {
+            header.clear();
+        }
         for (index, row) in header.iter_mut().enumerate() {
             row.iter_mut().for_each(|cell| cell.rows = cell.rows.min(header_rows - index));
         }
@@ -103,9 +110,12 @@ impl Table {
                 .fold(covered_until.max(header_rows), usize::max);
             pieces[piece].push(row);
         }
-        pieces
-            .into_iter()
-            .map(|rows| (!rows.is_empty()).then_some(Self { rows, header_rows }))
-            .collect()
+        let piece = |(index, rows): (usize, Vec<_>)| {
+            (!rows.is_empty()).then(|| Self {
+                rows,
+                header_rows: if index == 0 { header_rows } else { header.len() },
+            })
+        };
+        pieces.into_iter().enumerate().map(piece).collect()
     }
 }

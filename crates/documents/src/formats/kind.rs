@@ -173,7 +173,19 @@ impl Format {
         let lower = text.trim_start().to_lowercase();
         let is_html = lower.starts_with('<')
             && ["<html", "<!doctype html", "<table", "<body"].iter().any(|tag| lower.contains(tag));
+        // Excel saves "Unicode Text" as .txt. The sample's last line may be cut.
+        let tabs = Vec::from_iter(text.lines().map(|line| line.matches('\t').count()));
+        let is_tabbed = tabs.len() > 20
+            && tabs[0] > 0
+            && tabs[..tabs.len() - 1].iter().all(|count| *count == tabs[0]);
         Ok(match named {
+            Some(Self::OldExcel) if lower.starts_with("<?xml") && lower.contains("<workbook") => {
+                return Err(Problem::new(
+                    "it is a workbook in Excel's XML of 2003, which Alcove does not read",
+                )
+                .hint("Save it as .xlsx, or name it .xml to see its source."));
+            }
+            None if extension == "txt" && is_tabbed => Self::Delimited,
             Some(Self::Delimited | Self::Json) if is_html => Self::Html,
             Some(Self::Rtf) => Self::Text,
             Some(named) if named.is_text() => named,

@@ -11,9 +11,14 @@ use office_oxide::{Document, DocumentFormat};
 use similar::{DiffOp, DiffTag, TextDiff};
 
 use super::{Flow, Format};
-use crate::content::{Cell, Change, Content, Embedded, Inline, Numeral, Script, Style, Table};
+use crate::content::{
+    Cell, Change, Content, Embedded, Inline, Numeral, Script, Style, Table, as_seen,
+};
 use crate::document::{Page, Unit};
 use crate::origin::damaged;
+
+/// The property "inserted", followed by that of its author. The library reports neither.
+const INSERTION_MARKS: [&[u8]; 2] = [b"\x01\x08\x01\x04\x48", b"\x01\x08\x81\x04\x48"];
 
 pub(super) fn read(bytes: Vec<u8>, format: Format, notes: &mut Vec<String>) -> Result<Flow> {
     let bytes: Arc<[u8]> = bytes.into();
@@ -41,6 +46,9 @@ pub(super) fn read(bytes: Vec<u8>, format: Format, notes: &mut Vec<String>) -> R
         return Ok(Flow::new(Unit::Slide, sections.iter().map(slide).collect()));
     }
     let mut all = Vec::from_iter(sections.iter().flat_map(contents));
+    if bytes.windows(5).any(|properties| INSERTION_MARKS.contains(&properties)) {
+        notes.push("It has tracked insertions, which are shown as ordinary text. Save it as .docx to see which.".to_owned());
+    }
     let shown = document.plain_text();
     let hidden = Style { hidden: true, ..Style::default() };
     let deleted = Style { change: Some(Change::Deleted("".into())), ..Style::default() };
@@ -152,8 +160,11 @@ fn items(list: &ir::List, depth: u8) -> Vec<Content> {
         _ => Numeral::Decimal,
     };
     let item = |(item, number): (&ir::ListItem, usize)| {
-        let marker =
-            if list.ordered { format!("{}.", numeral.write(number)) } else { "-".to_owned() };
+        let marker = if list.ordered && !matches!(list.style, Some(ListStyle::Bullet)) {
+            format!("{}.", numeral.write(number))
+        } else {
+            "-".to_owned()
+        };
         let below = item.nested.iter().flat_map(|nested| items(nested, depth.saturating_add(1)));
         Vec::from_iter(
             [Content::Item { depth, marker, text: Content::flatten(blocks(&item.content)) }]
@@ -176,7 +187,7 @@ fn inline(contents: &[InlineContent]) -> Inline {
                 };
                 let link = span.hyperlink.as_deref().map(Into::into);
                 text.push(
-                    &span.text,
+                    &as_seen(&span.text, span.font_name.as_deref().unwrap_or_default()),
                     &Style {
                         bold: span.bold,
                         italic: span.italic,

@@ -1,7 +1,9 @@
 //! `.eml` and Outlook's `.msg`.
 
 use alcove_protocol::{Problem, Result};
-use mail_parser::{Address, MessageParser, MimeHeaders, PartType};
+use mail_parser::decoders::base64::base64_decode;
+use mail_parser::decoders::quoted_printable::quoted_printable_decode;
+use mail_parser::{Address, Encoding, MessageParser, MessagePart, MimeHeaders, PartType};
 use msg_parser::{Outlook, Person};
 
 use super::bundle::{Bundle, Member};
@@ -59,7 +61,10 @@ pub(super) fn read_eml(bytes: &[u8], options: &Options, depth: usize) -> Result<
         let name = part.attachment_name().map(str::to_owned).or(inner).unwrap_or_else(unnamed);
         let is_image = part.content_type().is_some_and(|kind| kind.ctype() == "image");
         Attachment {
-            origin: Origin::memory(&name, part.contents()),
+            origin: Origin::memory(
+                &name,
+                undecoded(part, bytes).unwrap_or_else(|| part.contents().to_vec()),
+            ),
             is_inline_image: is_image && part.content_id().is_some(),
         }
     });
@@ -73,6 +78,19 @@ pub(super) fn read_eml(bytes: &[u8], options: &Options, depth: usize) -> Result<
         ("Subject", mail.subject().unwrap_or_default().to_owned()),
     ];
     Ok(Message { headers, body, attachments: attachments.collect() }.bundle(options, depth))
+}
+
+/// A text attachment that names no encoding, which the parser would take for UTF-8.
+fn undecoded(part: &MessagePart<'_>, mail: &[u8]) -> Option<Vec<u8>> {
+    let is_unnamed = part.is_text()
+        && part.content_type().is_none_or(|kind| kind.attribute("charset").is_none());
+    let raw =
+        mail.get(part.offset_body as usize..part.offset_end as usize).filter(|_| is_unnamed)?;
+    match part.encoding {
+        Encoding::Base64 => base64_decode(raw),
+        Encoding::QuotedPrintable => quoted_printable_decode(raw),
+        Encoding::None => Some(raw.to_vec()),
+    }
 }
 
 pub(super) fn read_msg(bytes: &[u8], options: &Options, depth: usize) -> Result<Bundle> {

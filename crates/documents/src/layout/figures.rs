@@ -45,7 +45,13 @@ pub(super) fn drawings(marks: &Marks, rules: &Rules, phrases: &[Phrase]) -> Vec<
             sides.dedup();
             sides.len()
         };
-        let is_varied = curves > 0 || variety(Rect::width).max(variety(Rect::height)) >= 3;
+        // One rounded box is a card, and bars behind a sentence are highlights.
+        let is_sentence = |phrase: &Phrase| {
+            phrase.words.len() > 6 && phrase.is_wordy() && bounds.holds(phrase.bounds.centre())
+        };
+        let is_varied = curves > 0 && members.len() > 1
+            || variety(Rect::width).max(variety(Rect::height)) >= 3
+                && !phrases.iter().any(is_sentence);
         (is_varied && bounds.width() > SMALLEST_SIDE && bounds.height() > 0.6 * SMALLEST_SIDE)
             .then_some(bounds)
     };

@@ -3,6 +3,9 @@
 use super::geometry::{Rect, overlap, sort_by_position};
 use super::words::{Phrase, Word};
 
+/// A gap of more font sizes than this is written as a tab.
+pub(super) const TAB: f32 = 4.0;
+
 #[derive(Clone, Debug)]
 pub(super) struct Line {
     /// From the left. There is at least one.
@@ -27,6 +30,13 @@ impl Line {
 
     pub(super) fn is_bold(&self) -> bool {
         self.phrases.iter().all(Phrase::is_bold)
+    }
+
+    /// Whether it has a gap that no space or indent explains.
+    pub(super) fn is_gapped(&self) -> bool {
+        self.phrases
+            .windows(2)
+            .any(|pair| pair[1].bounds.left - pair[0].bounds.right > TAB * self.size)
     }
 
     /// The white between it and `next`, as a share of its size.

@@ -2,11 +2,14 @@
 
 use super::Piece;
 use super::geometry::{Rect, overlap, sort_by_position};
-use super::rules::Rules;
+use super::letters::is_bullet;
+use super::rules::{Rules, lying};
 use super::words::Phrase;
 
 /// Half the narrowest gutter, in points.
 const CLEARANCE: f32 = 2.0;
+/// An upright rule or a change of colour this long, in points, may set off a sidebar.
+const SHORTEST_WALL: f32 = 200.0;
 const DEEPEST: usize = 24;
 
 /// A stretch of the page that is read from top to bottom.
@@ -80,6 +83,13 @@ impl Region {
         let sides = self.pieces.iter().flat_map(|piece| {
             [piece.bounds.left - 1.5 * CLEARANCE, piece.bounds.right + 1.5 * CLEARANCE]
         });
+        let walls =
+            rules.upright.iter().filter(|rule| rule.length() > SHORTEST_WALL).map(|rule| rule.at);
+        let bullets = self
+            .phrases
+            .iter()
+            .filter(|phrase| is_bulleted(phrase))
+            .map(|phrase| phrase.bounds.left - 1.5 * CLEARANCE);
         let inner_edges = self.phrases.iter().filter(|phrase| {
             phrase.text.len() > 3
                 && !phrase.is_figure
@@ -92,6 +102,8 @@ impl Region {
         let mut candidates = Vec::from_iter(
             shared
                 .chain(sides)
+                .chain(walls)
+                .chain(bullets)
                 .chain(inner_edges.map(|phrase| phrase.bounds.left - 1.5 * CLEARANCE))
                 .filter(|&x| all.left < x && x < all.right),
         );
@@ -154,7 +166,23 @@ impl Region {
         let (main, other) =
             if left.flowing.len() >= right.flowing.len() { (left, right) } else { (right, left) };
         let is_ruled_in = [span.0, span.1].iter().all(|&y| rules.has_level((y - 0.1, y + 0.1), x));
+        let is_walled = lying(&rules.upright, (x - 0.1, x + 0.1))
+            .iter()
+            .any(|rule| rule.length() > SHORTEST_WALL && rule.reaches(left.bounds.centre().1, 0.0));
         let is_gutter = match (main.flowing.len(), other.flowing.len()) {
+            _ if is_walled
+                && !is_ruled_in
+                && sides.iter().all(|side| side.phrases.len() > 3)
+                && left.level_with(right) * 3 < left.phrases.len() * 2 =>
+            {
+                true
+            }
+            _ if sides.iter().all(|side| {
+                side.phrases.iter().filter(|phrase| is_bulleted(phrase)).count() > 1
+            }) && !is_ruled_in =>
+            {
+                true
+            }
             (..=2, _) => {
                 sides.iter().any(|side| side.has_piece)
                     && sides.iter().all(|side| {
@@ -192,6 +220,10 @@ impl Region {
         }
         (core.0.max(limits.0), core.1.min(limits.1))
     }
+}
+
+fn is_bulleted(phrase: &Phrase) -> bool {
+    is_bullet(&phrase.words[0].text) && !phrase.is_figure && phrase.words.len() > 1
 }
 
 /// The lines near `edge` that are about as long as their neighbours, and break in mid-sentence.

@@ -130,7 +130,7 @@ fn marker(line: &Line) -> Option<&str> {
     ((is_sign || is_counted) && first.is_apart_from(next)).then_some(&first.text)
 }
 
-/// Whether the next line's first word would have fitted on this one.
+/// Whether the line ends for a reason of its own, and not because the next word would not fit.
 fn is_short(line: &Line, next: &Line, column: Rect) -> bool {
     let words = &next.first().words;
     let (room, word) = match line.first().text.contains(runs_leftward) {
@@ -138,7 +138,10 @@ fn is_short(line: &Line, next: &Line, column: Rect) -> bool {
         false => (column.right - line.bounds.right, &words[0]),
     };
     room > word.bounds.width().min(8.0 * word.size) + 1.5 * line.size
-        || line.phrases.len() > 1 && next.phrases.len() > 1
+        || line.is_gapped()
+        || next.is_gapped()
+        || (line.bounds.left - next.bounds.left).abs() > 6.0 * line.size
+            && !line.first().text.contains(runs_leftward)
 }
 
 fn begins_paragraph(paragraph: &[Line], line: &Line, leading: f32, column: Rect) -> bool {

@@ -6,7 +6,7 @@ use unicode_bidi::{Level, ParagraphBidiInfo};
 use unicode_normalization::UnicodeNormalization;
 
 use super::letters::{is_square, runs_leftward};
-use super::lines::Line;
+use super::lines::{Line, TAB};
 use super::words::Word;
 use crate::content::{Inline, Script, Style};
 
@@ -75,7 +75,7 @@ pub(super) fn spell(line: &Line) -> Inline {
     let mut previous: Option<(&Word, Style)> = None;
     for word in line.words() {
         let style = style(word, line);
-        if let Some((_, before)) =
+        if let Some((last, before)) =
             previous.filter(|(previous, _)| previous.is_apart_from(word) || word.sideways)
         {
             let shared = Style {
@@ -85,7 +85,7 @@ pub(super) fn spell(line: &Line) -> Inline {
                 hidden: before.hidden && style.hidden,
                 ..Style::default()
             };
-            text.push(" ", &shared);
+            text.push(if last.gap_to(word) > TAB { "\t" } else { " " }, &shared);
         }
         text.push(&word.text, &style);
         previous = Some((word, style));

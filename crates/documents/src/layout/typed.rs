@@ -2,11 +2,11 @@
 
 use super::geometry::Rect;
 use super::letters::is_square;
-use super::marks::{Glyph, Marks};
+use super::marks::{Glyph, Marks, PAPER, is_alike};
 use super::words::Word;
 
-/// Turns the glyphs that draw boxes into strokes, and the strokes that TeX draws for underscores
-/// into glyphs.
+/// Turns the glyphs that draw boxes into strokes, and into glyphs the strokes of tick boxes and of
+/// TeX's underscores.
 pub(super) fn exchange(marks: &mut Marks) {
     for glyph in marks.glyphs.extract_if(.., |glyph| {
         ('\u{2500}'..='\u{256c}').contains(&glyph.letter) && glyph.turns == 0
@@ -20,6 +20,10 @@ pub(super) fn exchange(marks: &mut Marks) {
                 .then(|| Rect::between((x, y - 0.6 * glyph.size), (x, y + 0.6 * glyph.size))),
         );
     }
+    let boxes = Vec::from_iter(
+        marks.strokes.windows(4).filter_map(|sides| tick_box(sides, marks)).take(500),
+    );
+    marks.glyphs.extend(boxes);
     let is_small = |stroke: &&Rect| (2.0..9.0).contains(&stroke.width()) && stroke.height() < 1.0;
     let small = Vec::from_iter(marks.strokes.iter().filter(is_small).take(500));
     let underscore = |pair: &[Glyph]| {
@@ -45,6 +49,36 @@ pub(super) fn exchange(marks: &mut Marks) {
         let found = Vec::from_iter(marks.glyphs.windows(2).filter_map(underscore));
         marks.glyphs.extend(found);
     }
+}
+
+/// A small square with words after it, and nothing in it but perhaps a drawn mark.
+fn tick_box(sides: &[Rect], marks: &Marks) -> Option<Glyph> {
+    let square = Rect::around(sides.iter().copied());
+    let size = square.height();
+    let is_side = |side: &Rect| (side.width() + side.height() - size).abs() < 1.5;
+    if !(5.0..18.0).contains(&size)
+        || (square.width() - size).abs() > 1.0
+        || !sides.iter().all(is_side)
+        || sides.iter().filter(|side| side.width() > side.height()).count() != 2
+    {
+        return None;
+    }
+    let after = Rect { left: square.right, right: square.right + 2.0 * size, ..square };
+    let label = marks
+        .glyphs
+        .iter()
+        .find(|glyph| after.holds(glyph.centre()) && glyph.letter.is_alphanumeric())?;
+    let is_within =
+        |shape: Rect| square.grown(3.0).holds(shape.centre()) && shape.width() < 2.0 * size;
+    let is_key =
+        marks.fills.iter().any(|fill| is_within(fill.bounds) && !is_alike(fill.colour, PAPER));
+    let letter = if marks.curves.iter().copied().any(is_within) { '☒' } else { '☐' };
+    (!is_key && !marks.glyphs.iter().any(|glyph| square.holds(glyph.centre()))).then_some(Glyph {
+        letter,
+        origin: (square.left, label.origin.1),
+        advance: size,
+        ..*label
+    })
 }
 
 /// Takes out what was typed to be a line: gives back rules of dashes, and drops dot leaders.

@@ -73,12 +73,14 @@ impl Word {
     }
 
     pub(super) fn is_apart_from(&self, next: &Self) -> bool {
-        let are_square = self.text.ends_with(is_square) && next.text.starts_with(is_square);
-        let least = match (self.spaced, are_square) {
-            (true, _) => 0.04,
-            (false, true) => 0.6,
-            (false, false) => NARROWEST_SPACE,
-        };
+        let least =
+            match (self.spaced, self.text.ends_with(is_square), next.text.starts_with(is_square)) {
+                (true, ..) => 0.04,
+                (false, true, true) => 0.6,
+                (false, false, false) => NARROWEST_SPACE,
+                // Typesetters put a quarter of a square between the two kinds of letter.
+                _ => 0.33,
+            };
         self.gap_to(next) >= least
     }
 }
@@ -185,7 +187,9 @@ pub(super) fn phrases(mut words: Vec<Word>, rules: &Rules) -> Vec<Phrase> {
             }
         }
     }
-    runs.into_iter().flat_map(split_at_wide_gaps).collect()
+    let words = || runs.iter().flatten();
+    let paints_spaces = words().filter(|word| word.spaced).count() * 12 > words().count();
+    runs.into_iter().flat_map(|run| split_at_wide_gaps(run, paints_spaces)).collect()
 }
 
 fn is_repeat(last: &Word, word: &Word) -> bool {
@@ -207,7 +211,7 @@ fn distance(last: &Word, word: &Word, rules: &Rules) -> Option<f32> {
     .then_some(drop / small + gap.abs() / 4.0)
 }
 
-fn split_at_wide_gaps(words: Vec<Word>) -> Vec<Phrase> {
+fn split_at_wide_gaps(words: Vec<Word>, paints_spaces: bool) -> Vec<Phrase> {
     let gaps: Vec<_> = words.windows(2).map(|pair| pair[0].gap_to(&pair[1])).collect();
     let is_text = |word: &Word| word.text.contains(char::is_alphabetic);
     // Justified text stretches all the spaces of a line alike.
@@ -222,7 +226,20 @@ fn split_at_wide_gaps(words: Vec<Word>) -> Vec<Phrase> {
     let is_break = |index: usize| {
         let (gap, word, next) = (gaps[index], &words[index], &words[index + 1]);
         let begins_phrase = index == 0 || gaps[index - 1] > WIDEST_SPACE;
-        if gap <= WIDEST_SPACE_IN_A_NUMBER
+        // A figure set right in its cell all but touches the text of the next, with no space between.
+        let is_cells_edge = paints_spaces
+            && !word.spaced
+            && gap > 0.1
+            && word.size == next.size
+            && word.look == next.look
+            && (index == 0 || gaps[index - 1] > WIDEST_SPACE_IN_A_NUMBER)
+            && word.text.ends_with(char::is_numeric)
+            && !is_text(word)
+            && !next.text.starts_with(|first: char| is_square(first) || !first.is_alphanumeric())
+            && next.text.chars().take_while(char::is_ascii_digit).count() != 3;
+        if is_cells_edge {
+            true
+        } else if gap <= WIDEST_SPACE_IN_A_NUMBER
             || begins_phrase && is_bullet(&word.text) && is_text(next)
         {
             false

@@ -111,7 +111,10 @@ fn field(widget: &Dict<'_>, bounds: Rect, marks: &mut Marks) -> Option<String> {
             let signer = text_at(&value?.into_dict()?, "Name").map(|name| format!(" by {name}"));
             (String::new(), format!("signed{} (not verified)", signer.unwrap_or_default()))
         }
-        _ => value.map(value_text).map(|value| (value.replace(['\r', '\n'], " "), value))?,
+        _ => value
+            .map(value_text)
+            .map(|value| as_offered(&lineage, value))
+            .map(|value| (value.replace(['\r', '\n'], " "), value))?,
     };
     let is_hidden = widget.get::<u32>("F").is_some_and(|flags| flags & HIDDEN != 0);
     if !shown.is_empty() && !is_hidden && bounds.area() > 0.0 {
@@ -125,6 +128,15 @@ fn field(widget: &Dict<'_>, bounds: Rect, marks: &mut Marks) -> Option<String> {
         .find_map(|key| lineage.iter().find_map(|field| text_at(field, key)));
     let hidden = if is_hidden { " (hidden)" } else { "" };
     (!value.is_empty()).then(|| format!("{}{hidden} = {value}", name.unwrap_or_default()))
+}
+
+/// A list may show other words than the value that it stores.
+fn as_offered(lineage: &[Dict<'_>], value: String) -> String {
+    let options = lineage.iter().find_map(|field| field.get::<Array<'_>>("Opt"));
+    let pairs = options.iter().flat_map(Array::filter_iter::<Vec<object::String<'_>>>);
+    let mut offered =
+        pairs.filter(|pair| pair.first().is_some_and(|stored| text(stored.as_bytes()) == value));
+    offered.find_map(|pair| Some(text(pair.get(1)?.as_bytes()))).unwrap_or_else(|| value.clone())
 }
 
 fn value_text(value: Object<'_>) -> String {

@@ -1,6 +1,6 @@
 //! Takes down what a page paints, in place of painting it.
 
-use hayro::hayro_interpret::font::{Glyph as Painted, GlyphRun};
+use hayro::hayro_interpret::font::{Glyph as Painted, GlyphRun, OutlineGlyph};
 use hayro::hayro_interpret::hayro_cmap::{BfString, WritingMode};
 use hayro::hayro_interpret::{
     BlendMode, ClipPath, Device, DrawMode, DrawProps, Image, ImageDrawProps, Paint, SoftMask,
@@ -110,7 +110,11 @@ impl<'a, 'b> Canvas<'a, 'b> {
             side.width().min(side.height()) < 0.6 + 0.005 * side.width().max(side.height())
         };
         let is_square_cornered = !is_curved && sides.clone().all(is_straight);
-        if matches!(mode, DrawMode::Stroke(_)) {
+        if let DrawMode::Stroke(pen) = mode {
+            let width = pen.line_width * props.transform.determinant().abs().sqrt() as f32;
+            if width > THICKEST_STROKE {
+                self.sheet.cover(seen.grown(width / 2.0), None, self.marks.glyphs.len());
+            }
             // A box with round corners is still a box.
             let straight: f32 = sides
                 .clone()
@@ -182,7 +186,12 @@ impl<'a> Device<'a> for Canvas<'a, '_> {
                 is_vertical,
                 look,
             ) {
-                Some(glyph) => self.write(text, glyph),
+                Some(glyph) => match &**painted {
+                    Painted::Outline(outline) if is_raised(outline, text) => {
+                        self.write(text, raised(glyph))
+                    }
+                    _ => self.write(text, glyph),
+                },
                 None if matches!(mode, DrawMode::Stroke(_))
                     && self.marks.slanted.ends_with(text) => {}
                 None => self.marks.slanted += text,
@@ -204,6 +213,7 @@ impl<'a> Device<'a> for Canvas<'a, '_> {
             filled.filter(|_| matches!(mode, DrawMode::Stroke(_))).filter(is_again)
         {
             filled.iter_mut().for_each(|glyph| glyph.look.bold = true);
+            self.sheet.outline_last_run();
             return self.marks.glyphs.truncate(start);
         }
         if matches!(run.glyphs().first().map(|glyph| &**glyph), Some(Painted::Type3(_))) {
@@ -331,6 +341,19 @@ fn placed(transform: Affine, width: f32, is_vertical: bool, look: Look) -> Optio
         turns: (turns + u8::from(is_vertical)) % 4,
         look: Look { italic: look.italic || leans, ..look },
     })
+}
+
+/// A font's own superscript digits are painted at full size on the baseline, and named as plain ones.
+fn is_raised(glyph: &OutlineGlyph, text: &str) -> bool {
+    text.len() == 1
+        && text.starts_with(|digit: char| digit.is_ascii_digit())
+        && glyph.advance_width().is_some_and(|width| width < 430.0)
+        && glyph.outline().control_box().y0 > 0.2 * UNITS_PER_EM
+}
+
+fn raised(glyph: Glyph) -> Glyph {
+    let rise = if glyph.turns == 0 { 0.35 * glyph.size } else { 0.0 };
+    Glyph { size: 0.65 * glyph.size, origin: (glyph.origin.0, glyph.origin.1 - rise), ..glyph }
 }
 
 /// A Type 3 font may use any units, so that its stated size says nothing.

@@ -99,15 +99,19 @@ fn is_scan(marks: &Marks) -> bool {
         })
         .count();
     let pictured = marks.images.iter().map(|image| image.area()).sum::<f32>() / marks.page.area();
-    let text: f32 = letters().map(|glyph| glyph.advance * glyph.size).sum();
+    // A scan may be stamped in its margins, with a Bates number or a court's heading.
+    let body = marks.page.grown(-0.1 * marks.page.width().min(marks.page.height()));
+    let text: f32 = letters()
+        .filter(|glyph| body.holds(glyph.centre()))
+        .map(|glyph| glyph.advance * glyph.size)
+        .sum();
     match letters().count() {
         0 => pictured > 0.02 || marks.curves.len() > 20,
-        // A scan may be stamped with a line of text, such as a Bates number.
-        count => {
-            nameless * 3 > count && nameless > 10
-                || count < 200
-                    && text < 0.01 * marks.page.area()
-                    && (pictured > 0.7 || marks.curves.len() > 1000)
+        count if nameless * 3 > count && nameless > 10 => true,
+        _ => {
+            !marks.has_recognised_text
+                && text < 0.01 * marks.page.area()
+                && (pictured > 0.6 || marks.curves.len() > 1000)
         }
     }
 }

@@ -39,6 +39,11 @@ impl Sheet {
         self.runs.push(Run { first_glyph, ink, clip });
     }
 
+    /// With an outline, it shows whatever its fill is.
+    pub(super) fn outline_last_run(&mut self) {
+        self.runs.last_mut().into_iter().for_each(|run| run.ink = Ink::Patterned);
+    }
+
     /// The glyphs from `first_glyph` on are about to be replaced, in the ink of the first.
     pub(super) fn take_back(&mut self, first_glyph: usize) {
         self.runs.truncate(self.runs.partition_point(|run| run.first_glyph <= first_glyph));

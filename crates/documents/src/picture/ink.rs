@@ -103,6 +103,28 @@ impl Ink {
     }
 }
 
+/// Makes the paper white all over, whatever shadow lies on it or desk around it.
+pub(super) fn evenly_lit(mut picture: GrayImage) -> GrayImage {
+    let tile = picture.width().max(picture.height()) / 60 + 1;
+    let mut paper = GrayImage::new(picture.width().div_ceil(tile), picture.height().div_ceil(tile));
+    for (x, y, shade) in picture.enumerate_pixels().step_by(3) {
+        let brightest = &mut paper[(x / tile, y / tile)].0[0];
+        *brightest = shade[0].max(*brightest);
+    }
+    if paper.iter().any(|&shade| shade < 235) {
+        let paper = imageops::resize(
+            &paper,
+            picture.width(),
+            picture.height(),
+            imageops::FilterType::Triangle,
+        );
+        picture.iter_mut().zip(paper.iter()).for_each(|(shade, &paper)| {
+            *shade = (u32::from(*shade) * 255 / u32::from(paper.max(40))).min(255) as u8
+        });
+    }
+    picture
+}
+
 pub(super) fn straightened(picture: GrayImage) -> GrayImage {
     let ink = Ink::of(&picture);
     let slant = ink.sharpest(false).0;

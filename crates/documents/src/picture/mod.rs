@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use alcove_protocol::{Context, Image, Result};
 use base64::Engine;
 use image::codecs::jpeg::JpegEncoder;
-use image::{ImageBuffer, Pixel, imageops};
+use image::{GrayImage, ImageBuffer, Pixel, imageops};
 
 use crate::content::{Content, Label};
 use crate::document::{Page, Source};
@@ -33,12 +33,7 @@ pub(crate) fn for_model(
 ) -> Result<Image> {
     let tilt = match source.tilt(number) {
         Some(tilt) => tilt,
-        None => Ink::of(&imageops::grayscale(&source.render(
-            number,
-            Region::WHOLE,
-            PIXELS_TO_JUDGE_TILT,
-        )?))
-        .tilt(),
+        None => Ink::of(&in_grey(source, number, PIXELS_TO_JUDGE_TILT)?).tilt(),
     };
     let picture =
         unturned(source.render(number, region.turned(tilt), tokens * PIXELS_A_TOKEN)?, tilt);
@@ -50,6 +45,10 @@ pub(crate) fn for_model(
         jpeg: base64::engine::general_purpose::STANDARD.encode(jpeg).into(),
         tokens: (picture.width().div_ceil(32) * picture.height().div_ceil(32)) as usize,
     })
+}
+
+fn in_grey(source: &dyn Source, number: usize, pixels: usize) -> Result<GrayImage> {
+    Ok(ink::evenly_lit(imageops::grayscale(&source.render(number, Region::WHOLE, pixels)?)))
 }
 
 fn unturned<P: Pixel + 'static>(
@@ -73,14 +72,18 @@ pub(crate) fn recognise(
     language: Option<&str>,
 ) {
     let reading = program().and_then(|program| {
-        let picture =
-            imageops::grayscale(&source.render(number, Region::WHOLE, PIXELS_TO_RECOGNISE)?);
-        tesseract::read(&program, picture, language)
+        tesseract::read(&program, in_grey(source, number, PIXELS_TO_RECOGNISE)?, language)
     });
     match reading {
         Ok(reading) => {
-            let doubt =
-                if reading.is_clear() { "" } else { " The print is poor: expect mistakes." };
+            let doubt = match &reading.doubtful[..] {
+                _ if !reading.is_clear() => " The print is poor: expect mistakes.".to_owned(),
+                [] => String::new(),
+                figures => format!(
+                    " These figures are uncertain: {}.",
+                    crate::wording::listed(figures.iter().cloned(), 10)
+                ),
+            };
             let note = Content::Note(format!("A scan, read by OCR ({}).{doubt}", reading.language));
             // The text that the page did have is in the picture too. Its comments are not.
             page.blocks.retain(|block| block.place.is_none());

@@ -4,6 +4,8 @@ use std::io::Cursor;
 
 use alcove_protocol::{Problem, Result};
 use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, Rgb, RgbImage, imageops};
+use tiff::decoder::ifd::Value;
+use tiff::tags::Tag;
 
 use super::Region;
 use crate::content::Content;
@@ -19,13 +21,27 @@ pub(crate) struct ImageFile {
     bytes: Vec<u8>,
     /// Of a TIFF, where each page's directory lies.
     directories: Vec<u64>,
+    /// How much taller than wide its pixels are, as a fax's are.
+    stretch: f32,
 }
 
 impl ImageFile {
     pub(crate) fn open(bytes: Vec<u8>) -> Result<Self> {
         decoder(&bytes)?;
-        let mut directories = Vec::new();
+        // The decoder would fill what is missing with grey.
+        if bytes.starts_with(b"\xff\xd8")
+            && !bytes[bytes.len() / 4..].windows(2).rev().any(|mark| mark == b"\xff\xd9")
+        {
+            return Err(damaged("its end is missing"));
+        }
+        let (mut directories, mut stretch) = (Vec::new(), 1.0);
         if let Ok(mut tiff) = tiff::decoder::Decoder::new(Cursor::new(&bytes)) {
+            if let [Ok(Value::Rational(across, per)), Ok(Value::Rational(down, per_down))] =
+                [Tag::XResolution, Tag::YResolution].map(|tag| tiff.get_tag(tag))
+            {
+                stretch =
+                    (across as f32 * per_down as f32 / (per as f32 * down as f32)).clamp(0.25, 4.0);
+            }
             directories.extend(tiff.ifd_pointer().map(|pointer| pointer.0));
             while directories.len() < MOST_TIFF_PAGES
                 && tiff.more_images()
@@ -34,7 +50,7 @@ impl ImageFile {
                 directories.extend(tiff.ifd_pointer().map(|pointer| pointer.0));
             }
         }
-        Ok(Self { bytes, directories })
+        Ok(Self { bytes, directories, stretch })
     }
 
     /// The decoder reads a TIFF's first page only, so the header is pointed at the one wanted.
@@ -72,7 +88,16 @@ impl Source for ImageFile {
     }
 
     fn render(&self, number: usize, region: Region, pixels: usize) -> Result<RgbImage> {
-        Ok(fit(decode(&self.page(number))?, region, pixels))
+        let mut picture = decode(&self.page(number))?;
+        if (self.stretch - 1.0).abs() > 0.2 {
+            picture = imageops::resize(
+                &picture,
+                picture.width(),
+                (picture.height() as f32 * self.stretch).ceil() as u32,
+                imageops::FilterType::Triangle,
+            );
+        }
+        Ok(fit(picture, region, pixels))
     }
 }
 

@@ -41,6 +41,8 @@ const SCRIPTS: [(&str, &str); 17] = [
 pub(super) struct Reading {
     pub marks: Marks,
     pub language: String,
+    /// The figures that it was unsure of.
+    pub doubtful: Vec<String>,
     text: String,
     confidence: f32,
 }
@@ -217,7 +219,12 @@ fn recognise(program: &Path, picture: GrayImage, language: &str) -> Result<Readi
         }
     }
     let text = Vec::from_iter(words.iter().map(|word| word.text)).join(" ");
-    Ok(Reading { marks, language: language.to_owned(), text, confidence })
+    let doubtful = words
+        .iter()
+        .filter(|word| word.confidence < CLEAR && word.text.contains(char::is_numeric))
+        .map(|word| word.text.to_owned())
+        .collect();
+    Ok(Reading { doubtful, marks, language: language.to_owned(), text, confidence })
 }
 
 fn parse(row: &str) -> Option<Found<'_>> {

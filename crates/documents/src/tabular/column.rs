@@ -36,6 +36,7 @@ pub(super) struct Column {
     blank_signs: Vec<&'static str>,
     blanks_spelled: usize,
     is_padded: bool,
+    multiline: usize,
     distinct: HashMap<Box<str>, usize>,
 }
 
@@ -52,7 +53,7 @@ struct Sum {
 }
 
 /// What a column turns out to be.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Finding {
     pub kind: &'static str,
     pub values: String,
@@ -65,6 +66,7 @@ pub(super) struct Finding {
     pub signs: Option<(char, Option<char>)>,
     pub date_format: Option<String>,
     pub is_day_first: bool,
+    pub is_zoned: bool,
     /// Signs of a missing value that pandas must be told.
     pub blank_signs: Vec<&'static str>,
     pub cautions: Vec<String>,
@@ -118,6 +120,7 @@ impl Column {
             return;
         }
         self.filled += 1;
+        self.multiline += usize::from(text.len() > 30 && text.contains('\n'));
         self.is_padded |= text.len() != raw.len();
         if self.distinct.len() < MOST_DISTINCT {
             let key = &text[..text.floor_char_boundary(200)];
@@ -253,13 +256,17 @@ impl Column {
         finding.cautions.extend(self.misfit_caution(0, self.numbers[index].count, "numbers"));
         (finding.has_misfits, finding.is_dressed) =
             (!finding.cautions.is_empty(), self.dressed.is_some());
-        let is_serial = self.numbers[index]
-            .range
-            .is_some_and(|(least, most)| least > 20_000.0 && most < 60_000.0);
-        if is_serial
-            && ["date", "datum", "fecha"].iter().any(|word| name.to_lowercase().contains(word))
-        {
-            finding.cautions.push("probably Excel's dates: days since 1899-12-30".to_owned());
+        if ["date", "datum", "fecha"].iter().any(|word| name.to_lowercase().contains(word)) {
+            let lies_in = |from, to| {
+                self.numbers[index].range.is_some_and(|(least, most)| least > from && most < to)
+            };
+            finding.cautions.extend(
+                lies_in(2e4, 6e4)
+                    .then(|| "probably Excel's dates: days since 1899-12-30".to_owned()),
+            );
+            finding
+                .cautions
+                .extend(lies_in(1.9e7, 2.1e7).then(|| "probably dates: %Y%m%d".to_owned()));
         }
         finding
             .cautions
@@ -289,6 +296,7 @@ impl Column {
                 .clone()
                 .filter(|_| formats.iter().all(|format| *format == formats[0]))
                 .or(Some("mixed".to_owned()));
+            finding.is_zoned = self.date_shapes.iter().any(|shape| shape.is_zoned());
             finding.is_day_first = index == 0 && self.two_faced_date.is_some();
         }
         finding
@@ -320,6 +328,12 @@ impl Column {
                 quoted(&shorten(other, 24))
             ));
         }
+        finding.cautions.extend((self.multiline > 0).then(|| {
+            format!(
+                "{} with line breaks: check that no stray quotation mark swallows rows",
+                self.multiline
+            )
+        }));
         finding
             .cautions
             .extend(self.is_padded.then(|| "some values have spaces around them".to_owned()));

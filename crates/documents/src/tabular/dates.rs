@@ -52,6 +52,7 @@ enum Time {
     None,
     Minutes,
     Seconds,
+    Zoned,
     Other,
 }
 
@@ -81,6 +82,7 @@ pub(super) fn parse(text: &str) -> Option<Day> {
         .map(|time| (time.matches(':').count(), time.trim().len()))
     {
         _ if rest.is_empty() => Time::None,
+        Some((1.., _)) if rest.contains(['+', '-', 'Z']) => Time::Zoned,
         Some((1, 4 | 5)) if rest.starts_with(' ') => Time::Minutes,
         Some((2, 7 | 8)) if rest.starts_with(' ') => Time::Seconds,
         Some((1.., _)) => Time::Other,
@@ -137,7 +139,7 @@ impl Shape {
             (Time::None, _) => "",
             (Time::Minutes, _) => " %H:%M",
             (Time::Seconds, _) => " %H:%M:%S",
-            (Time::Other, _) => return None,
+            (Time::Zoned | Time::Other, _) => return None,
         };
         let mut format = String::new();
         for (part, gap) in self.parts.into_iter().zip(self.gaps.into_iter().chain([[0; 2]])) {
@@ -152,6 +154,10 @@ impl Shape {
             format.extend(gap.into_iter().filter(|&sign| sign != 0).map(char::from));
         }
         Some(format + time)
+    }
+
+    pub(super) fn is_zoned(self) -> bool {
+        self.time == Time::Zoned
     }
 
     pub(super) fn has_foreign_month(self) -> bool {

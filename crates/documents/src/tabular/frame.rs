@@ -8,9 +8,9 @@ use super::{dates, numbers};
 /// The header is sought in so many rows, and totals or notes in so many at the end.
 pub(super) const OPENING_ROWS: usize = 60;
 pub(super) const CLOSING_ROWS: usize = 6;
-const TOTALS: [&str; 11] = [
+const TOTALS: [&str; 12] = [
     "total",
-    "grand total",
+    "totals",
     "sum",
     "summe",
     "gesamt",
@@ -20,7 +20,10 @@ const TOTALS: [&str; 11] = [
     "合計",
     "合计",
     "总计",
+    "小計",
 ];
+/// What may stand before such a word, as in "Subtotal" and "Zwischensumme".
+const QUALIFIERS: [&str; 7] = ["", "sub", "grand", "sous", "zwischen", "gesamt", "end"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Opening {
@@ -129,25 +132,36 @@ fn width_of(rows: &[&StringRecord], index: usize) -> usize {
     rows.get(index).map_or(0, |row| filled(row).count())
 }
 
-pub(super) fn is_total(row: &StringRecord) -> bool {
-    let label = filled(row)
-        .next()
-        .filter(|label| label.len() <= 14)
-        .map(|label| label.trim_end_matches([':', 's', 'S']));
-    label.is_some_and(|label| {
-        TOTALS.iter().any(|total| {
-            label.eq_ignore_ascii_case(total) || !label.is_ascii() && label.to_lowercase() == *total
-        })
-    })
+/// The column and the text of a row's first cell, if that calls it a total.
+pub(super) fn total_label(row: &StringRecord) -> Option<(usize, &str)> {
+    let (column, label) = row.iter().enumerate().find(|(_, cell)| !cell.trim().is_empty())?;
+    let word = Some(label.trim().trim_end_matches(':'))
+        .filter(|word| word.len() <= 14 && word.ends_with(char::is_alphabetic))?
+        .to_lowercase();
+    let is_total = |total: &&str| {
+        word.strip_suffix(total)
+            .is_some_and(|start| QUALIFIERS.contains(&start.trim_end_matches([' ', '-'])))
+    };
+    TOTALS.iter().any(is_total).then_some((column, label))
 }
 
-/// How many of the last `rows` are totals, notes or blank, in a table of `width` columns.
-pub(super) fn closing(rows: &[&StringRecord], width: usize) -> usize {
-    let is_note = |row: &StringRecord| {
-        filled(row).count() == 0
-            || width > 2
-                && filled(row).count() == 1
-                && filled(row).all(|cell| kind(cell) == Kind::Text && cell.contains(' '))
+/// How many of the last `rows` are totals, balances, notes or blank, in a table of rows like `usual`.
+pub(super) fn closing(rows: &[&StringRecord], usual: Option<&StringRecord>) -> usize {
+    let first_kind = |row: &StringRecord| row.get(0).map(kind);
+    let is_note = |row: &StringRecord, usual: &StringRecord| {
+        let (count, width) = (filled(row).count(), filled(usual).count());
+        let is_sentence = count == 1
+            && width > 2
+            && filled(row).all(|cell| kind(cell) == Kind::Text && cell.contains(' '));
+        is_sentence
+            || count < width
+                && first_kind(row) == Some(Kind::Text)
+                && first_kind(usual) == Some(Kind::Date)
     };
-    rows.iter().rev().take_while(|row| is_note(row) || is_total(row)).count()
+    let is_closing = |row: &&&StringRecord| {
+        filled(row).count() == 0
+            || total_label(row).is_some()
+            || usual.is_some_and(|usual| is_note(row, usual))
+    };
+    rows.iter().rev().take_while(is_closing).count()
 }

@@ -10,6 +10,7 @@ use foldhash::HashMap;
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::column::Column;
+use super::loading::with_conversions;
 use super::profile::{Named, details};
 use super::quoted;
 use crate::Tables;
@@ -109,21 +110,54 @@ impl Json {
         let records = lists
             .filter(|(path, item)| item.objects > 0 && !path.name.contains(['[', '*']))
             .max_by_key(|(_, item)| item.objects);
-        let loading = match records {
-            _ if is_lines => format!(
-                "df = pd.json_normalize([json.loads(line) for line in open({name}, \"rb\") if line.strip()])"
-            ),
-            Some((path, _)) => {
+        let source = match records {
+            _ if is_lines => Some((
+                format!("[json.loads(line) for line in open({name}, \"rb\") if line.strip()]"),
+                String::new(),
+            )),
+            Some((path, item)) => {
                 let keys: String = path
                     .name
                     .split('.')
                     .filter(|key| !key.is_empty())
                     .map(|key| format!("[{}]", quoted(key)))
                     .collect();
-                format!("df = pd.json_normalize(json.load(open({name}, \"rb\")){keys})")
+                Some((format!("json.load(open({name}, \"rb\")){keys}"), format!("{}.", item.name)))
             }
-            None => format!("data = json.load(open({name}, \"rb\"))"),
+            None => None,
         };
+        let loading =
+            source.map_or(format!("data = json.load(open({name}, \"rb\"))"), |(source, prefix)| {
+                let own = |column: &Named| {
+                    Some(Named {
+                        name: column
+                            .name
+                            .strip_prefix(&prefix)
+                            .filter(|name| !name.contains('['))?
+                            .to_owned(),
+                        ..column.clone()
+                    })
+                };
+                let own = Vec::from_iter(columns.iter().filter_map(own));
+                // With one value missing, pandas would make floats of long ids, and round them.
+                let has_codes =
+                    own.iter().any(|column| column.finding.is_code && column.finding.blanks > 0);
+                let source = if has_codes {
+                    source
+                        .replace("(line)", "(line, parse_int=long)")
+                        .replace("\"rb\"))", "\"rb\"), parse_int=long)")
+                } else {
+                    source
+                };
+                let long = has_codes.then(|| {
+                    "long = lambda digits: digits if len(digits) > 15 else int(digits)".to_owned()
+                });
+                with_conversions(
+                    long.into_iter().chain([format!("df = pd.json_normalize({source})")]).collect(),
+                    &own,
+                    false,
+                )
+            });
         let mut start = String::new();
         self.origin.open()?.take(1000).read_to_string(&mut start).ok();
         let mut shown = columns.len().min(budget / 8);

@@ -28,43 +28,14 @@ impl Loading {
         if let Some(first) = columns.first().filter(|_| profile.repeated_headers > 0) {
             lines.push(format!("df = df[df[{0}] != {0}]", first.key()));
         }
-        let mut decimal = None;
-        let mut conversion = |column: &Named| {
-            let (key, finding) = (column.key(), &column.finding);
-            let errors = if finding.has_misfits { ", errors=\"coerce\"" } else { "" };
-            let value = match (&finding.date_format, finding.signs) {
-                (Some(format), _) => {
-                    let order = if format == "mixed" && finding.is_day_first {
-                        ", dayfirst=True"
-                    } else {
-                        ""
-                    };
-                    format!("pd.to_datetime(df[{key}], format={}{order}{errors})", quoted(format))
-                }
-                _ if finding.kind != "number"
-                    || !(finding.is_dressed
-                        || finding.has_misfits
-                        || profile.repeated_headers > 0) =>
-                {
-                    return None;
-                }
-                (_, None) if !finding.is_dressed => format!("pd.to_numeric(df[{key}]{errors})"),
-                (_, signs) => {
-                    decimal = Some(signs.map_or(decimal.unwrap_or('.'), |signs| signs.0));
-                    format!("df[{key}].map(amount)")
-                }
-            };
-            Some(format!("df[{key}] = {value}"))
-        };
-        let mut conversions = columns.iter().filter_map(&mut conversion);
-        lines.extend(conversions.by_ref().take(MOST_CONVERTED));
-        lines.extend(
-            Some(conversions.count())
-                .filter(|&more| more > 0)
-                .map(|more| format!("# and likewise {more} more columns")),
-        );
-        lines.splice(0..0, decimal.map(amount));
-        lines.join("\n")
+        if let Some(column) = columns
+            .iter()
+            .find(|column| Some(column.index) == profile.subtotals.first().map(|first| first.0))
+        {
+            let labels = Vec::from_iter(profile.subtotals.iter().map(|(_, label)| quoted(label)));
+            lines.push(format!("df = df[~df[{}].isin([{}])]", column.key(), labels.join(", ")));
+        }
+        with_conversions(lines, columns, profile.repeated_headers > 0)
     }
 
     fn options(&self, profile: &Profile, columns: &[Named]) -> Vec<String> {
@@ -77,7 +48,7 @@ impl Loading {
         options.extend(profile.has_closing.then(|| format!("nrows={}", self.records)));
         options.extend(profile.header.is_none().then(|| "header=None".to_owned()));
         let signs = || columns.iter().filter_map(|column| column.finding.signs);
-        let grouping = signs().find_map(|signs| signs.1);
+        let grouping = signs().find_map(|signs| signs.1.filter(char::is_ascii));
         options.extend(signs().any(|signs| signs.0 == ',').then(|| "decimal=\",\"".to_owned()));
         options.extend(grouping.map(|sign| format!("thousands={}", quoted(&sign.to_string()))));
         // Told that points part thousands, pandas would make a number of 31.12.2026.
@@ -94,6 +65,47 @@ impl Loading {
         options.extend((!blanks.is_empty()).then(|| format!("na_values=[{}]", blanks.join(", "))));
         options
     }
+}
+
+/// `are_all_text` if a row of words has made pandas load each column as text.
+pub(super) fn with_conversions(
+    mut lines: Vec<String>,
+    columns: &[Named],
+    are_all_text: bool,
+) -> String {
+    let mut decimal = None;
+    let mut conversion = |column: &Named| {
+        let (key, finding) = (column.key(), &column.finding);
+        let errors = if finding.has_misfits { ", errors=\"coerce\"" } else { "" };
+        let value = match (&finding.date_format, finding.signs) {
+            (Some(format), _) => {
+                let order =
+                    if format == "mixed" && finding.is_day_first { ", dayfirst=True" } else { "" };
+                let zone = if finding.is_zoned { ", utc=True" } else { "" };
+                format!("pd.to_datetime(df[{key}], format={}{order}{zone}{errors})", quoted(format))
+            }
+            _ if finding.kind != "number"
+                || !(finding.is_dressed || finding.has_misfits || are_all_text) =>
+            {
+                return None;
+            }
+            (_, None) if !finding.is_dressed => format!("pd.to_numeric(df[{key}]{errors})"),
+            (_, signs) => {
+                decimal = Some(signs.map_or(decimal.unwrap_or('.'), |signs| signs.0));
+                format!("df[{key}].map(amount)")
+            }
+        };
+        Some(format!("df[{key}] = {value}"))
+    };
+    let mut conversions = columns.iter().filter_map(&mut conversion);
+    lines.extend(conversions.by_ref().take(MOST_CONVERTED));
+    lines.extend(
+        Some(conversions.count())
+            .filter(|&more| more > 0)
+            .map(|more| format!("# and likewise {more} more columns")),
+    );
+    lines.splice(0..0, decimal.map(amount));
+    lines.join("\n")
 }
 
 fn amount(decimal: char) -> String {

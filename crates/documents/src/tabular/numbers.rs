@@ -47,6 +47,8 @@ pub(super) fn parse(text: &str) -> Option<Number> {
         number.values[index] = read.map(|(value, _)| if is_negative { -value } else { value });
         number.grouping[index] = read.and_then(|(_, grouping)| grouping);
     }
+    // The parser of pandas takes only an ASCII sign between thousands.
+    number.is_dressed |= !core.is_ascii();
     (number.values != [None, None]).then_some(number)
 }
 

@@ -43,7 +43,13 @@ pub(super) struct Profile {
     above: Vec<String>,
     below: Vec<String>,
     pub repeated_headers: usize,
+    /// The column and the label of each kind of subtotal, which is not counted.
+    pub subtotals: Vec<(usize, String)>,
+    subtotal_rows: usize,
+    /// Rows that are labelled as totals but are as full as any, so that they may be data.
     totals: usize,
+    /// The first row of several words and no digit, and how many there are.
+    wordy: Option<(String, usize)>,
     columns: Vec<Column>,
     sample: Vec<StringRecord>,
 }
@@ -91,8 +97,10 @@ impl Profiler {
             self.frame();
         }
         let mut profile = self.profile;
-        let closing =
-            frame::closing(&Vec::from_iter(self.waiting.iter().map(|row| &row.1)), profile.width);
+        let closing = frame::closing(
+            &Vec::from_iter(self.waiting.iter().map(|row| &row.1)),
+            profile.sample.first().or(self.waiting.front().map(|row| &row.1)),
+        );
         let below = self.waiting.split_off(self.waiting.len() - closing);
         self.waiting.iter().for_each(|(place, row)| profile.count(*place, row));
         profile.sample.extend(
@@ -117,9 +125,27 @@ impl Profile {
         if self.header.as_ref().is_some_and(|header| header.as_slice() == row.as_slice()) {
             return self.repeated_headers += 1;
         }
+        if let Some((column, label)) = frame::total_label(row) {
+            let is_known = self.subtotals.iter().any(|known| known.0 == column && known.1 == label);
+            let is_sparse = self
+                .sample
+                .first()
+                .is_some_and(|first| filled(row).count() < filled(first).count());
+            if is_known
+                || is_sparse
+                    && self.subtotals.len() < 4
+                    && self.subtotals.iter().all(|known| known.0 == column)
+            {
+                self.subtotals.extend((!is_known).then(|| (column, label.to_owned())));
+                return self.subtotal_rows += 1;
+            }
+            self.totals += 1;
+        }
+        if !row.as_slice().bytes().any(|byte| byte.is_ascii_digit()) && filled(row).count() > 1 {
+            self.wordy.get_or_insert_with(|| (in_a_line(row), 0)).1 += 1;
+        }
         (self.rows, self.end) = (self.rows + 1, place);
         self.long_rows += usize::from(row.len() > self.width);
-        self.totals += usize::from(frame::is_total(row));
         self.columns
             .resize_with(self.columns.len().max(row.len().min(MOST_COLUMNS)), Column::default);
         self.columns.iter_mut().zip(row).for_each(|(column, cell)| column.add(cell));
@@ -130,7 +156,7 @@ impl Profile {
 
     /// How many records pandas must read to reach the last row.
     pub(super) fn records(&self) -> usize {
-        self.rows + self.blank_rows + self.repeated_headers
+        self.rows + self.blank_rows + self.subtotal_rows + self.repeated_headers
     }
 
     /// The columns that hold anything. `decimal_sign` is the one to assume if none of them tells.
@@ -194,6 +220,7 @@ impl Profile {
         }
         let oddities = [
             (self.repeated_headers, "repeat the header, and are not counted"),
+            (self.subtotal_rows, "are subtotals, and are not counted"),
             (self.totals, "are labelled as totals, and are counted here"),
             (self.long_rows, "have more cells than the header"),
         ];
@@ -203,6 +230,15 @@ impl Profile {
                 .filter(|odd| odd.0 > 0)
                 .map(|(count, what)| format!("{count} of its rows {what}.")),
         );
+        let other_header = self.wordy.as_ref().filter(|wordy| {
+            wordy.1 * 50 < self.rows && columns.iter().any(|column| column.finding.has_misfits)
+        });
+        facts.extend(other_header.map(|(line, _)| {
+            format!(
+                "A second table may begin at {}. If so, what follows mixes the two.",
+                quoted(line)
+            )
+        }));
         let (mut detailed, mut sampled) = (columns.len().min(budget / 8), self.sample.len());
         loop {
             let mut contents = vec![Content::Paragraph(facts.join("\n").into())];
@@ -250,6 +286,7 @@ impl Profile {
 }
 
 /// A column, under the name that pandas gives it.
+#[derive(Clone)]
 pub(super) struct Named {
     pub index: usize,
     pub name: String,

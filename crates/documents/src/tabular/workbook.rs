@@ -97,6 +97,13 @@ fn text(value: Data) -> String {
         Data::Bool(value) => value.to_string().to_uppercase(),
         Data::DateTime(moment) => spelled(moment),
         Data::DateTimeIso(text) => text.trim_end_matches("T00:00:00").replace('T', " "),
+        Data::DurationIso(text) => text.parse::<jiff::SignedDuration>().map_or(text, |length| {
+            spelled(ExcelDateTime::new(
+                length.as_secs_f64() / 86_400.0,
+                ExcelDateTimeType::TimeDelta,
+                false,
+            ))
+        }),
         other => other.to_string(),
     }
 }

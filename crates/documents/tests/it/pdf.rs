@@ -187,7 +187,7 @@ fn only_a_page_that_needs_eyes_comes_as_a_picture_within_its_budget() {
     let deck = excerpt("a.pdf", fixture("deck.pdf"), 2000);
     assert_holds(
         &deck.text,
-        &["- Costs fell\n\n[Page 2]", "North South]", "[Its image is attached."],
+        &["- Costs fell\n\n[Page 2]", "North\tSouth]", "[Its image is attached."],
     );
     assert!(matches!(&deck.pictures[..], [chart] if (900..1100).contains(&chart.tokens)));
 }

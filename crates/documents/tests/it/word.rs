@@ -85,7 +85,7 @@ fn boxes_diagrams_forms_and_equations_are_read_once() {
     let text = read("a.docx", docx(&body, &[("diagram", diagram)]));
     assert_eq!(
         text,
-        "[Text box: Pull quote]\n\n[Diagram]\n\n- Board\n   - Finance\n\n☒ Agreed\n\n(a+b)/2<hidden>psst</hidden>"
+        "[Text box: Pull quote]\n\n[Diagram]\n\n- Board\n   - Finance\n\n☒ Agreed\n\n((a+b)/2)<hidden>psst</hidden>"
     );
 }
 

@@ -138,9 +138,9 @@ impl Context<'_> {
 
     /// `None` for one that only lays out a page, as those in mail do.
     fn table(&self, table: ElementRef<'_>, style: &Style, depth: usize) -> Option<Table> {
-        let sections = table
-            .child_elements()
-            .filter(|child| ["thead", "tbody", "tfoot"].contains(&child.value().name()));
+        let sections = ["thead", "tbody", "tfoot"].into_iter().flat_map(|name| {
+            table.child_elements().filter(move |child| child.value().name() == name)
+        });
         let rows = Vec::from_iter(
             sections
                 .flat_map(|section| section.child_elements())
@@ -228,7 +228,7 @@ impl Writer<'_> {
         let number = |name| element.attr(name).and_then(|number| number.parse().ok());
         match element.value().name() {
             "head" | "script" | "style" | "template" | "noscript" | "iframe" | "datalist"
-            | "rp" | "title" => {}
+            | "rp" | "title" | "annotation" => {}
             "br" => self.text.push_plain("\n"),
             name @ ("h1" | "h2" | "h3" | "h4" | "h5" | "h6") => {
                 let text = Content::flatten(self.context.blocks(element, style, depth));
@@ -277,6 +277,20 @@ impl Writer<'_> {
                 (alt, None) => self.write(&format!(" [Picture: {alt}] "), style),
                 (alt, embedded) => self.add(Content::Picture(alt.into(), embedded)),
             },
+            name @ ("mfrac" | "msup" | "msub") => {
+                let parts =
+                    Vec::from_iter(element.child_elements().map(|part| {
+                        Content::flatten(self.context.blocks(part, style, depth)).plain()
+                    }));
+                let sign = if name == "mfrac" {
+                    ")/("
+                } else if name == "msup" {
+                    ")^("
+                } else {
+                    ")_("
+                };
+                self.write(&format!("({})", parts.join(sign)), style);
+            }
             "input" | "select" => self.write(&field(element).unwrap_or_default(), style),
             name if BLOCKS.contains(&name) => {
                 self.close();

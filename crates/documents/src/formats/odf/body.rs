@@ -191,7 +191,12 @@ pub(crate) fn object(package: &crate::formats::Package, part: &str) -> Vec<Conte
         let title = root.within("title").map_or("untitled".to_owned(), Xml::all_text);
         let rows = table.all_within("table-row").map(|row| {
             row.elements()
-                .map(|cell| cell.child("p").map(Xml::all_text).unwrap_or_default())
+                .map(|cell| {
+                    cell.child("p")
+                        .map(Xml::all_text)
+                        .filter(|value| value != "NaN")
+                        .unwrap_or_default()
+                })
                 .collect()
         });
         Some(vec![

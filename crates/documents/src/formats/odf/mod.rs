@@ -20,7 +20,9 @@ struct Reader<'a> {
     styles: Styles<'a>,
     /// Tracked changes, by id.
     changes: HashMap<&'a str, Node<'a, 'a>>,
-    /// The one that the text in hand belongs to.
+    /// The controls of its forms, by id.
+    controls: HashMap<&'a str, Node<'a, 'a>>,
+    /// The change that the text in hand belongs to.
     insertion: Option<Change>,
     /// By the name of each list's style.
     list_counts: HashMap<Option<&'a str>, Vec<usize>>,
@@ -53,6 +55,11 @@ pub(super) fn read(package: &Package) -> Result<Flow> {
         package,
         styles: Styles::of(roots),
         changes: changes.collect(),
+        controls: body
+            .all("forms")
+            .flat_map(|forms| forms.descendants())
+            .filter_map(|control| Some((control.attr("id")?, control)))
+            .collect(),
         insertion: None,
         list_counts: HashMap::new(),
         heading_counts: Vec::new(),

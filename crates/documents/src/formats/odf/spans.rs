@@ -3,7 +3,7 @@
 use roxmltree::Node;
 
 use super::Reader;
-use crate::content::{Change, Content, Inline, Style};
+use crate::content::{Change, Content, Inline, Style, as_seen};
 use crate::formats::Xml;
 
 impl<'a> Reader<'a> {
@@ -14,12 +14,19 @@ impl<'a> Reader<'a> {
         style: &Style,
         stretches: &mut Vec<Inline>,
     ) {
+        let font = self.styles.property(parent, "font-name").unwrap_or_default();
         for node in parent.children() {
             let style =
                 &Style { change: style.change.clone().or(self.insertion.clone()), ..style.clone() };
             let mut text = Inline::default();
             match node.name() {
-                "" => text.push(&node.text().unwrap_or_default().replace(['\n', '\t'], " "), style),
+                "" => text.push(
+                    &as_seen(&node.text().unwrap_or_default().replace(['\n', '\t'], " "), font),
+                    style,
+                ),
+                "fieldmark" | "control" => {
+                    text.push(&self.form_value(node).unwrap_or_default(), style)
+                }
                 "s" => text.push(" ", style),
                 "tab" => text.push("\t", style),
                 "line-break" => text.push_plain("\n"),
@@ -70,6 +77,40 @@ impl<'a> Reader<'a> {
                 .last_mut()
                 .into_iter()
                 .for_each(|stretch| stretch.join("", std::mem::take(&mut text)));
+        }
+    }
+
+    fn form_value(&self, field: Node<'a, 'a>) -> Option<String> {
+        let tick = |is_ticked| if is_ticked { "☒" } else { "☐" }.to_owned();
+        if let Some(id) = field.attr("control") {
+            let control = self.controls.get(id)?;
+            return match control.name() {
+                "checkbox" | "radio" => Some(tick(
+                    control.attr("current-state") == Some("checked")
+                        || control.is_set("current-selected"),
+                )),
+                _ => control
+                    .attr("current-value")
+                    .or_else(|| {
+                        control
+                            .elements()
+                            .find(|option| option.is_set("current-selected"))?
+                            .attr("label")
+                    })
+                    .map(str::to_owned),
+            };
+        }
+        let values = |name| {
+            field
+                .elements()
+                .filter(move |setting| setting.attr("name") == Some(name))
+                .filter_map(|setting| setting.attr("value"))
+        };
+        match field.attr("type")?.ends_with("CHECKBOX") {
+            true => Some(tick(values("Checkbox_Checked").any(|value| value == "true"))),
+            false => values("Dropdown_ListEntry")
+                .nth(values("Dropdown_Selected").next()?.parse().ok()?)
+                .map(str::to_owned),
         }
     }
 

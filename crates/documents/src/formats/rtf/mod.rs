@@ -9,7 +9,7 @@ use alcove_protocol::Result;
 use encoding_rs::{Encoding, WINDOWS_1252};
 
 use super::xml::too_deep;
-use crate::content::{Change, Content, Inline, Script, Style};
+use crate::content::{Change, Content, Inline, Script, Style, as_seen};
 use crate::origin::damaged;
 use story::{Setting, Story};
 use tokens::{Token, Tokens};
@@ -59,8 +59,9 @@ enum Sink {
     StyleNames,
     Revisers,
     Commenter,
-    /// A shape's settings, among which its text may come.
-    Shape,
+    Choice,
+    /// Those of a shape or a field, among which its text or its value may come.
+    Settings,
     Nowhere,
 }
 
@@ -69,10 +70,25 @@ struct Group {
     sink: Sink,
     style: Style,
     setting: Setting,
-    encoding: Option<&'static Encoding>,
+    font: Option<i32>,
     /// How many characters stand in for each Unicode one, less one.
     extra_stand_ins: i32,
     opens_story: bool,
+}
+
+#[derive(Default)]
+struct Font {
+    name: String,
+    encoding: Option<&'static Encoding>,
+}
+
+#[derive(Default)]
+struct FormField {
+    /// 1 for a tick box, and 2 for a list.
+    kind: i32,
+    /// The result, and the default that a result of 25 stands for.
+    results: (i32, i32),
+    choices: Vec<String>,
 }
 
 #[derive(Default)]
@@ -87,7 +103,8 @@ struct Reader {
     /// The next word names a group that may be skipped if it is unknown.
     is_optional: bool,
     default_encoding: Option<&'static Encoding>,
-    fonts: HashMap<i32, &'static Encoding>,
+    fonts: HashMap<i32, Font>,
+    form: FormField,
     headings: HashMap<i32, u8>,
     /// The font or style that is being defined.
     defined: i32,
@@ -120,9 +137,15 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Content>> {
 
 impl Reader {
     fn flush(&mut self) {
-        let encoding = self.group.encoding.or(self.default_encoding).unwrap_or(WINDOWS_1252);
+        if self.bytes.is_empty() && self.units.is_empty() {
+            return;
+        }
+        let font = self.group.font.and_then(|font| self.fonts.get(&font));
+        let encoding =
+            font.and_then(|font| font.encoding).or(self.default_encoding).unwrap_or(WINDOWS_1252);
         let text = String::from_utf16_lossy(&self.units)
             + &encoding.decode_without_bom_handling(&self.bytes).0;
+        let text = as_seen(&text, font.map_or("", |font| font.name.trim_end_matches(';')));
         self.units.clear();
         self.bytes.clear();
         self.write(&text);
@@ -134,7 +157,9 @@ impl Reader {
             Sink::Marker => self.story.marker += text,
             Sink::Commenter => self.commenter += text,
             Sink::StyleNames | Sink::Revisers => self.name += text,
-            Sink::Fonts | Sink::Shape | Sink::Nowhere => {}
+            Sink::Fonts => self.fonts.entry(self.defined).or_default().name += text,
+            Sink::Choice => self.form.choices.push(text.to_owned()),
+            Sink::Settings | Sink::Nowhere => {}
         }
         if let Some(name) = self.name.strip_suffix(';') {
             match (
@@ -169,6 +194,16 @@ impl Reader {
         (self.group, self.stand_ins_to_skip) = (self.outer.pop().unwrap_or_default(), 0);
     }
 
+    fn write_form_value(&mut self) {
+        let FormField { kind, results: (result, default), choices } =
+            std::mem::take(&mut self.form);
+        match (kind, if result == 25 { default } else { result }) {
+            (1, result) => self.write(if result == 0 { "☐" } else { "☒" }),
+            (2, result) => self.write(choices.get(result as usize).map_or("", String::as_str)),
+            _ => {}
+        }
+    }
+
     fn begin_story(&mut self, label: String) {
         if !self.group.opens_story {
             self.outer_stories.push(std::mem::take(&mut self.story));
@@ -176,7 +211,7 @@ impl Reader {
         self.story.label = Some(label);
         self.group = Group {
             opens_story: true,
-            encoding: self.group.encoding,
+            font: self.group.font,
             extra_stand_ins: self.group.extra_stand_ins,
             ..Group::default()
         };
@@ -204,7 +239,10 @@ impl Reader {
             "revtbl" => self.group.sink = Sink::Revisers,
             "listtext" | "pntext" => self.group.sink = Sink::Marker,
             "atnauthor" => (self.group.sink, self.commenter) = (Sink::Commenter, String::new()),
-            "shpinst" => self.group.sink = Sink::Shape,
+            "shpinst" | "fldinst" | "formfield" => self.group.sink = Sink::Settings,
+            "ffl" => self.group.sink = Sink::Choice,
+            "field" => self.form = FormField::default(),
+            "fldrslt" => self.write_form_value(),
             "nesttableprops" => self.write("\n"),
             "pict" => self.story.asides.push(Content::Picture(Inline::default(), None)),
             "shppict" => {}
@@ -217,8 +255,8 @@ impl Reader {
             "shptxt" => self.begin_story("Text box".to_owned()),
             "header" | "headerl" | "headerr" | "headerf" => self.begin_story("Header".to_owned()),
             "footer" | "footerl" | "footerr" | "footerf" => self.begin_story("Footer".to_owned()),
-            "colortbl" | "info" | "fldinst" | "nonshppict" | "shprslt" | "sp" | "nonesttables"
-            | "xe" | "tc" | "pn" => self.group.sink = Sink::Nowhere,
+            "colortbl" | "info" | "nonshppict" | "shprslt" | "sp" | "nonesttables" | "xe"
+            | "tc" | "pn" => self.group.sink = Sink::Nowhere,
             _ => return false,
         }
         if matches!(word, "pict" | "nesttableprops") {
@@ -242,20 +280,23 @@ impl Reader {
             "f" | "s" if matches!((word, *sink), ("f", Sink::Fonts) | ("s", Sink::StyleNames)) => {
                 self.defined = number
             }
-            "fcharset" => self.fonts.extend(
-                CHARACTER_SETS
+            "fcharset" => {
+                self.fonts.entry(self.defined).or_default().encoding = CHARACTER_SETS
                     .iter()
                     .find(|set| set.0 == number)
-                    .and_then(|set| Some((self.defined, code_page(set.1.into())?))),
-            ),
-            "f" => self.group.encoding = self.fonts.get(&number).copied(),
+                    .and_then(|set| code_page(set.1.into()))
+            }
+            "f" => self.group.font = Some(number),
+            "fftype" => self.form.kind = number,
+            "ffres" => self.form.results.0 = number,
+            "ffdefres" => self.form.results.1 = number,
             _ if *sink != Sink::Story && *sink != Sink::Marker => return false,
             "s" => setting.heading = self.headings.get(&number).copied(),
             "outlinelevel" => setting.heading = (0..9).contains(&number).then(|| number as u8 + 1),
             "ilvl" => setting.depth = number.clamp(0, 8) as u8,
             "intbl" => setting.in_table = true,
             "pard" => *setting = Setting::default(),
-            "plain" => (*style, self.group.encoding) = (Style::default(), None),
+            "plain" => (*style, self.group.font) = (Style::default(), None),
             "b" => style.bold = is_on,
             "i" => style.italic = is_on,
             "strike" | "striked" => style.struck = is_on,

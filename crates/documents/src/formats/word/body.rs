@@ -38,6 +38,8 @@ impl<'a> Reader<'a> {
         let mut paragraph =
             Paragraph { lineage, stretches: vec![Inline::default()], attached: Vec::new() };
         self.runs(node, &style, &mut paragraph);
+        // One that was never closed must not swallow the rest of the document.
+        self.fields.retain(|field| field.1);
 
         let is_deleted = node.child("pPr/rPr/del").or(node.child("pPr/rPr/moveFrom")).is_some();
         let mut marker = self.numbering.next(&sources, !is_deleted);

@@ -16,7 +16,16 @@ pub(super) fn linear<'a>(node: Node<'a, 'a>) -> String {
     };
     match node.name() {
         "t" => node.all_text(),
-        "f" => format!("{}/{}", part("num"), part("den")),
+        "del" => format!("[deleted: {}]", node.all_text()),
+        "f" => format!("({}/{})", part("num"), part("den")),
+        "m" | "eqArr" => format!(
+            "[{}]",
+            Vec::from_iter(node.elements().filter(|row| !row.name().ends_with("Pr")).map(linear))
+                .join("; ")
+        ),
+        "mr" => Vec::from_iter(node.all("e").map(linear)).join(", "),
+        "acc" => format!("{}{}", part("e"), node.value("accPr/chr").unwrap_or("\u{302}")),
+        "bar" => format!("{}\u{305}", part("e")),
         "sSup" | "sSub" | "sSubSup" => {
             format!("{}{}{}", part("e"), marked('_', "sub"), marked('^', "sup"))
         }

@@ -29,6 +29,10 @@ struct Reader<'a> {
     commented: HashMap<&'a str, (String, bool)>,
     /// What follows the paragraph or table in hand.
     asides: Vec<Content>,
+    /// The open fields: each one's instruction, and whether its result has begun.
+    fields: Vec<(String, bool)>,
+    /// Of the run in hand.
+    font: &'a str,
     /// No text has come since the last page break.
     is_page_fresh: bool,
 }
@@ -110,6 +114,8 @@ impl<'a> Reader<'a> {
             note_count: 0,
             commented: HashMap::new(),
             asides: Vec::new(),
+            fields: Vec::new(),
+            font: "",
             is_page_fresh: true,
         }
     }

@@ -3,7 +3,7 @@
 use roxmltree::Node;
 
 use super::{Reader, math, styles};
-use crate::content::{Change, Content, Inline, Style};
+use crate::content::{Change, Content, Inline, Style, as_seen};
 use crate::formats::Xml;
 use crate::formats::drawing::embedded_object;
 
@@ -32,10 +32,27 @@ impl<'a> Reader<'a> {
         for node in parent.elements() {
             match node.name() {
                 "r" => self.run(node, style, out),
-                "t" | "delText" => self.write(node.text().unwrap_or_default(), style, out),
+                "t" | "delText" => {
+                    self.write(&as_seen(node.text().unwrap_or_default(), self.font), style, out)
+                }
+                "fldChar" => self.mark_field(node, style, out),
+                "instrText" => self
+                    .fields
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|field| field.0 += node.text().unwrap_or_default()),
                 "tab" | "ptab" => self.write("\t", style, out),
                 "noBreakHyphen" => self.write("-", style, out),
-                "sym" => self.write(symbol(node.attr("char").unwrap_or_default()), style, out),
+                "sym" => {
+                    let sign = node
+                        .attr("char")
+                        .and_then(|code| char::from_u32(u32::from_str_radix(code, 16).ok()?));
+                    self.write(
+                        &as_seen(&String::from_iter(sign), node.attr("font").unwrap_or_default()),
+                        style,
+                        out,
+                    );
+                }
                 "br" if node.attr("type") == Some("page") => self.break_page(out),
                 "lastRenderedPageBreak" if !self.is_page_fresh => self.break_page(out),
                 "br" | "cr" => self.write("\n", &Style::default(), out),
@@ -89,10 +106,30 @@ impl<'a> Reader<'a> {
         let lineage = self.styles.lineage(run.value("rPr/rStyle"));
         lineage.into_iter().rev().chain([run]).for_each(|source| styles::apply(source, &mut style));
         style.hidden |= styles::is_white_on_white(run, &out.lineage);
+        let address = self
+            .fields
+            .last()
+            .and_then(|field| field.0.trim().strip_prefix("HYPERLINK")?.split('"').nth(1));
+        style.link = style.link.or(address.map(Into::into));
+        self.font =
+            run.child("rPr/rFonts").and_then(|fonts| fonts.attr("ascii")).unwrap_or_default();
         self.runs(run, &style, out);
     }
 
+    fn mark_field(&mut self, mark: Node<'a, 'a>, style: &Style, out: &mut Paragraph<'a>) {
+        self.runs(mark, style, out);
+        match mark.attr("fldCharType") {
+            Some("begin") => self.fields.push((String::new(), false)),
+            Some("separate") => self.fields.last_mut().into_iter().for_each(|field| field.1 = true),
+            _ => drop(self.fields.pop()),
+        }
+    }
+
     fn write(&mut self, text: &str, style: &Style, out: &mut Paragraph<'a>) {
+        // The result of a field within another's instruction is not shown.
+        if self.fields.iter().any(|field| !field.1) {
+            return;
+        }
         self.is_page_fresh = false;
         self.commented
             .values_mut()
@@ -170,20 +207,5 @@ impl<'a> Reader<'a> {
             }
         }
         contents
-    }
-}
-
-/// The few signs of Wingdings and Symbol that carry meaning in forms.
-fn symbol(code: &str) -> &'static str {
-    match &*code.to_uppercase() {
-        "F0FE" | "F0FD" | "F078" | "F052" | "F053" | "F054" => "☒",
-        "F0A8" | "F06F" | "F071" | "F0A3" => "☐",
-        "F0FC" | "F050" => "✓",
-        "F0FB" | "F04F" => "✗",
-        "F0B1" => "±",
-        "F0B3" => "≥",
-        "F0B4" => "×",
-        "F0E0" | "F0AE" => "→",
-        _ => "•",
     }
 }

@@ -123,13 +123,17 @@ impl Columns {
         let are_apart = |pair: &[Phrase]| {
             let gap = (pair[1].bounds.left - pair[0].bounds.right) / phrase.size;
             // In a typewriter's font, a plain space is wide.
+            let is_unspaced = pair[0].is_figure
+                && pair[0].words.iter().all(|word| !word.spaced)
+                && pair[1].words.iter().any(|word| word.spaced);
             let is_space = pair[0].words.last().is_some_and(|word| {
                 word.spaced
                     && (word.bounds.width() / word.text.chars().count() as f32 / word.size - gap)
                         .abs()
                         < 0.01
             });
-            gap > 1.25 * space && !is_space || gap > 0.15 && pair[0].is_figure && pair[1].is_figure
+            gap > 1.25 * space && !is_space
+                || gap > 0.1 && (is_unspaced || pair[0].is_figure && pair[1].is_figure)
         };
         if parts.windows(2).all(are_apart) { parts } else { vec![phrase] }
     }
@@ -167,12 +171,12 @@ fn aligned(rows: &[Vec<&Phrase>]) -> Vec<Column> {
         }
     }
     sort_by_position(&mut columns, |column| column.span.0);
-    while let Some(index) = most_alike_neighbours(&columns) {
+    while let Some((index, is_forced)) = most_alike_neighbours(&columns) {
         let right = columns.remove(index + 1);
         let left = &mut columns[index];
         left.span = match (left.lines.len(), right.lines.len()) {
             // A stray phrase, such as a heading between two columns, widens neither.
-            (1, 3..) if index > 0 => right.span,
+            (1, 3..) if index > 0 && !is_forced => right.span,
             (3.., 1) => left.span,
             _ => (left.span.0, right.span.1),
         };
@@ -181,19 +185,31 @@ fn aligned(rows: &[Vec<&Phrase>]) -> Vec<Column> {
     columns
 }
 
-/// Two neighbours that hardly ever have text on the same line are one column, raggedly set.
-fn most_alike_neighbours(columns: &[Column]) -> Option<usize> {
-    let are_one = |pair: &[Column]| {
-        let shared = pair[0].lines.iter().filter(|line| pair[1].lines.contains(line)).count();
-        let (few, many) = (
-            pair[0].lines.len().min(pair[1].lines.len()),
-            pair[0].lines.len().max(pair[1].lines.len()),
-        );
-        shared == 0 || few == 1 && many >= 4 && pair[1].span.0 - pair[0].span.1 < 3.0
+/// Two neighbours that hardly ever have text on the same line are one column, raggedly set. Gives
+/// the left one, and whether it has no other choice: so it is with the headings of a spreadsheet,
+/// which stand to the left of their figures, and nearer to the column before.
+fn most_alike_neighbours(columns: &[Column]) -> Option<(usize, bool)> {
+    let gap = |index: usize| columns[index + 1].span.0 - columns[index].span.1;
+    let are_one = |index: &usize| {
+        let (left, right) = (&columns[*index].lines, &columns[index + 1].lines);
+        let shared = left.iter().filter(|line| right.contains(line)).count();
+        shared == 0
+            || [left, right].iter().any(|lines| matches!(lines[..], [line] if line > 0))
+                && left.len().max(right.len()) >= 4
+                && gap(*index) < 3.0
     };
-    let candidates = columns.windows(2).enumerate().filter(|(_, pair)| are_one(pair));
-    let gap = |pair: &[Column]| pair[1].span.0 - pair[0].span.1;
-    candidates.min_by(|one, other| gap(one.1).total_cmp(&gap(other.1))).map(|(index, _)| index)
+    let candidates = Vec::from_iter((0..columns.len().saturating_sub(1)).filter(are_one));
+    let is_forced = |index: &usize| {
+        *index > 0 && columns[*index].lines.len() == 1 && !candidates.contains(&(index - 1))
+    };
+    let nearest =
+        || candidates.iter().copied().min_by(|&one, &other| gap(one).total_cmp(&gap(other)));
+    candidates
+        .iter()
+        .copied()
+        .find(is_forced)
+        .map(|index| (index, true))
+        .or_else(|| Some((nearest()?, false)))
 }
 
 /// Whether what lies between two rules is really several columns.

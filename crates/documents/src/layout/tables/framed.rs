@@ -80,8 +80,11 @@ fn fills_its_cells(lines: &[Line], rules: &Rules) -> bool {
 /// Columns of running text with a rule between them.
 fn is_page_layout(lines: &[Line], rules: &Rules) -> bool {
     let phrases = || lines.iter().flat_map(|line| &line.phrases);
-    lines.len() > 8 * rules.level.len().max(1)
-        && phrases().filter(|phrase| phrase.is_wordy()).count() * 2 > phrases().count()
+    let is_text = phrases().filter(|phrase| phrase.is_wordy()).count() * 2 > phrases().count()
+        || lines.iter().filter(|line| line.phrases.len() == 1).count() * 3 > lines.len()
+            && rules.upright.len() <= 3
+            && rules.level.len() <= 2;
+    lines.len() > 8 * rules.level.len().saturating_sub(1).max(1) && is_text
 }
 
 /// A table's title and its notes often share its frame.

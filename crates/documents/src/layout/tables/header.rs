@@ -86,6 +86,15 @@ impl Header<'_> {
                 .min(3)
                 .min(lines.len() - 1),
         };
+        // The first lines of a tall cell stand above the figures beside it.
+        let gap = |line: usize| lines[line - 1].gap_to(&lines[line]);
+        let parted =
+            (1..length).rfind(|&line| gap(line) > gap(length).max(0.0) + 0.4 && heads_all(line));
+        length = parted
+            .filter(|&line| {
+                lines[line..length].iter().all(|line| line.phrases.len() * 2 < self.columns.count())
+            })
+            .unwrap_or(length);
         while length > 1
             && is_section(&lines[length - 1])
             && lines[length - 2].gap_to(&lines[length - 1]) > -0.2

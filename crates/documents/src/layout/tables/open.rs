@@ -123,7 +123,15 @@ fn end_of_run(lines: &[Line], start: usize) -> usize {
             && !has_figures(line)
             && line.phrases.len() * 2 > fullest.phrases.len()
             && (index > last + 1 && lines[last].gap_to(&lines[last + 1]) > 1.0 || gap > 1.5);
-        if (figures >= 2 && is_parted || wide_lines > 0) && !fits || is_new_header {
+        let follows_running_head = index == start + 1
+            && gap > 1.2
+            && fullest.phrases.len() == 2
+            && line.phrases.len() > 2
+            && fullest.bounds.left < line.bounds.left + line.size;
+        if (figures >= 2 && is_parted || wide_lines > 0) && !fits
+            || is_new_header
+            || follows_running_head
+        {
             break;
         }
         (last, wide_lines) = (index, 0);

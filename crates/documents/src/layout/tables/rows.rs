@@ -19,6 +19,13 @@ pub(super) struct Body<'a> {
     pub rules: &'a Rules,
 }
 
+/// How a table sets its rows.
+#[derive(Clone, Copy)]
+struct Habits {
+    row_gap: f32,
+    are_values_last: bool,
+}
+
 /// Where a rule can lie that parts two lines.
 pub(super) fn between(line: &Line, next: &Line) -> (f32, f32) {
     (line.bounds.centre().1, next.bounds.centre().1)
@@ -32,15 +39,65 @@ impl Body<'_> {
 
     pub(super) fn rows(&self) -> Vec<Range<usize>> {
         let bands = self.bands();
-        let row_gap = self.row_gap();
-        let by_text: Vec<_> = (bands.iter().cloned())
-            .map(|band| self.split(band, |row, line| !self.continues(row, line, row_gap)))
+        let habits = Habits { row_gap: self.row_gap(), are_values_last: self.are_values_last() };
+        let by_words =
+            |lines: Range<usize>| self.split(lines, |row, line| !self.continues(row, line, habits));
+        let by_text: Vec<Vec<_>> = (bands.iter().cloned())
+            .map(|band| {
+                let groups = self.spaced_groups(band.clone());
+                if groups.len() < 3 {
+                    by_words(band)
+                } else {
+                    groups
+                        .into_iter()
+                        .flat_map(|group| {
+                            if self.is_one_record(group.clone()) {
+                                vec![group]
+                            } else {
+                                by_words(group)
+                            }
+                        })
+                        .collect()
+                }
+            })
             .collect();
         let rules_each_row = self.rules_each_row(&bands, &by_text);
         let choose = |(band, rows): (Range<usize>, Vec<_>)| {
             if rules_each_row && self.records_in(&rows) < 2 { vec![band] } else { rows }
         };
         bands.into_iter().zip(by_text).flat_map(choose).collect()
+    }
+
+    /// Cuts `band` wherever its lines are clearly further apart than the closest of them.
+    fn spaced_groups(&self, band: Range<usize>) -> Vec<Range<usize>> {
+        let gap = |line: usize| self.lines[line - 1].gap_to(&self.lines[line]);
+        let least =
+            band.clone().skip(1).map(gap).filter(|&gap| gap > -0.2).fold(f32::MAX, f32::min);
+        self.split(band, |_, line| gap(line) > least + 0.4)
+    }
+
+    fn is_one_record(&self, lines: Range<usize>) -> bool {
+        let labels = lines
+            .clone()
+            .filter(|&line| self.label(line).is_some_and(|label| !label.starts_lowercase()));
+        labels.count() == 1 && lines.filter(|&line| self.has_values(line)).count() == 1
+    }
+
+    fn has_values(&self, line: usize) -> bool {
+        self.lines[line].phrases.iter().any(|phrase| self.is_value(phrase))
+    }
+
+    /// Bank statements often put the amount on the last line of its description.
+    fn are_values_last(&self) -> bool {
+        (1..self.lines.len()).any(|line| {
+            let begins = self.label(line - 1).is_some()
+                && self.lines[line - 1].phrases.len() > 1
+                && !self.has_values(line - 1);
+            begins
+                && self.label(line).is_none()
+                && self.has_values(line)
+                && !self.lines[line].first().is_figure
+        })
     }
 
     fn rules_each_row(&self, bands: &[Range<usize>], by_text: &[Vec<Range<usize>>]) -> bool {
@@ -65,8 +122,12 @@ impl Body<'_> {
                 .filter(|phrase| self.is_value(phrase) && !phrase.text.starts_with(['(', '[']))
                 .count()
         };
+        let label = |line: usize| {
+            self.label(line).or(Some(self.lines[line].first())
+                .filter(|first| !first.is_figure && self.has_values(line)))
+        };
         let labelled = |row: &Range<usize>| {
-            row.clone().any(|line| self.label(line).is_some_and(|label| !label.starts_lowercase()))
+            row.clone().filter_map(label).any(|label| !label.starts_lowercase())
         };
         let full = rows.iter().filter(|row| figures(row) > 0 && labelled(row)).count();
         let numeric = rows.iter().filter(|row| figures(row) > 1).count();
@@ -126,7 +187,12 @@ impl Body<'_> {
         median(gaps).unwrap_or(0.0)
     }
 
-    fn continues(&self, row: Range<usize>, index: usize, row_gap: f32) -> bool {
+    fn continues(
+        &self,
+        row: Range<usize>,
+        index: usize,
+        Habits { row_gap, are_values_last }: Habits,
+    ) -> bool {
         let line = &self.lines[index];
         let above = |phrase: &Phrase| {
             let mut earlier = self.lines[row.clone()].iter().flat_map(|line| &line.phrases).rev();
@@ -163,12 +229,13 @@ impl Body<'_> {
                     || lower.text.starts_with('(') && lower.text.len() > 4
                     || dangles(upper))
         };
-        let has_values = |line: &Line| self.column(line.last()) > 0;
-        let is_label_only = !self.lines[row.clone()].iter().any(has_values);
+        let has_cells = |line: &Line| self.column(line.last()) > 0;
+        let is_valued = row.clone().any(|line| self.has_values(line));
+        let is_label_only = !self.lines[row.clone()].iter().any(has_cells);
         match (self.label(index), stacked.first()) {
             _ if gap > 0.9 && gap > row_gap - 0.22 => false,
             (Some(_), Some(labels))
-                if self.column(labels.1) == 0 && (is_label_only || !has_values(line)) =>
+                if self.column(labels.1) == 0 && (is_label_only || !has_cells(line)) =>
             {
                 runs_on(labels)
                     || is_tight && labels.0.is_bold() == labels.1.is_bold() && self.is_full(labels)
@@ -178,7 +245,16 @@ impl Body<'_> {
                     || runs_on(labels)
                         && stacked.iter().all(|pair| runs_on(pair) || self.is_full(pair))
             }
-            (Some(_), _) => is_tight || !has_values(line) && line.first().starts_lowercase(),
+            (Some(_), _) => is_tight || !has_cells(line) && line.first().starts_lowercase(),
+            (None, Some(_))
+                if is_valued
+                    && self.has_values(index)
+                    && !line.first().is_figure
+                    && !runs_on(&stacked[0]) =>
+            {
+                false
+            }
+            (None, Some(first)) if are_values_last => !is_valued || runs_on(first),
             (None, None) => {
                 gap < 0.5
                     && (is_tight || is_label_only && line.phrases.len() + 1 == self.columns.count())
