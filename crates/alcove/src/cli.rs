@@ -141,6 +141,9 @@ pub struct TurnFlags {
     /// Stop after this long: seconds, or such as 20m or 1h30m
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     pub max_time: Option<Duration>,
+    /// The model takes images, though its server does not say so
+    #[arg(long)]
+    pub vision: bool,
     #[command(flatten)]
     pub model: ModelFlags,
     #[command(flatten)]
@@ -204,6 +207,7 @@ impl ModelFlags {
             key_file: key_file.or(base.key_file),
             context: context.or(base.context.filter(|_| same_model)),
             effort: effort.or(base.effort),
+            vision: base.vision && same_model,
         })
     }
 }

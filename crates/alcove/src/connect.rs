@@ -30,7 +30,8 @@ pub fn model(
     let lease = grants
         .map_or_else(|| app.runtime(), |grants| app.runtime_beside(grants.writable()))
         .serve(choice.model.as_deref(), choice.context)?;
-    let wanted = Wanted { model: Some(lease.model()), window: choice.context };
+    let wanted =
+        Wanted { model: Some(lease.model()), window: choice.context, vision: choice.vision };
     let model = Server::connect(lease.link()?, wanted, |name| {
         Catalogue::built_in().tuning(name, choice.effort)
     })?;
@@ -46,6 +47,7 @@ pub fn server(
 ) -> Result<Server> {
     let key = choice.key_file.as_deref().map(Secret::read).transpose()?;
     let link = app.gate().model_server(url, key, conversation)?;
-    let wanted = Wanted { model: choice.model.as_deref(), window: choice.context };
+    let wanted =
+        Wanted { model: choice.model.as_deref(), window: choice.context, vision: choice.vision };
     Server::connect(link, wanted, |name| Catalogue::built_in().tuning(name, choice.effort))
 }

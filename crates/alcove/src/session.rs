@@ -72,7 +72,8 @@ pub fn agent(
     earlier: &ModelChoice,
 ) -> Result<Agent> {
     let skills = app.skills(conversation.workspace());
-    let choice = flags.model.over(earlier)?;
+    let mut choice = flags.model.over(earlier)?;
+    choice.vision |= flags.vision;
     let workbench = workbench(app, grants, &conversation, &skills, choice.clone())?;
     let (model, choice) =
         connect::model(app, choice, Some(&workbench.policy().grants), Some(conversation.id()))?;

@@ -9,7 +9,7 @@ use alcove_protocol::{Context, Image, Problem, Result};
 use image::RgbImage;
 use serde::Serialize;
 
-use crate::content::{Block, Content, markdown};
+use crate::content::{Block, Content, Label, markdown};
 use crate::formats::{self, Format};
 use crate::layout::Turns;
 use crate::origin::Origin;
@@ -155,6 +155,9 @@ impl Page {
         self.blocks.iter().filter_map(move |block| match &block.content {
             Content::Heading(level, text) if text.0.iter().any(|span| !span.style.hidden) => {
                 Some(Landmark { level: *level, title: text.plain(), page })
+            }
+            Content::Paragraph(text) if block.label() == Some(Label::Caption) => {
+                Some(Landmark { level: 3, title: text.plain(), page })
             }
             _ => None,
         })

@@ -11,6 +11,7 @@ use crate::{Region, Tables};
 const PROFILE: usize = 900;
 const CLOSING_NOTE: usize = 70;
 const PICTURE: (usize, usize) = (400, 1600);
+const ZOOM: &str = "To zoom: view=\"top-left\", or left,top,right,bottom in percent.";
 const MOST_PICTURES: usize = 3;
 
 /// Who is told how to ask for more.
@@ -90,6 +91,10 @@ impl Document {
             let outline = outline(self.source.outline(), self.unit(), room / 3);
             room -= tokens::estimate(&outline).min(room / 2);
             head += &outline;
+            // The start of a long document is seldom what is sought.
+            if numbers.len() > 8 * shown.len() {
+                room = room.min(wanted.budget / 3).max(room.min(shown[0].cost));
+            }
         }
         while shown.len() > 1 && cost(&shown) > room {
             shown.pop();
@@ -183,14 +188,17 @@ impl Document {
                 wanted,
             )
             .map(|advice| format!("[{advice}]"));
-            let text = [text]
+            // A page may be cut, so what is said of its picture goes first.
+            let (before, after) = if page.is_profile { (None, advice) } else { (advice, None) };
+            let text =
+                text.to_owned() + &after.map_or(String::new(), |advice| format!("\n\n{advice}"));
+            let marker = self
+                .marker(number, &page)
                 .into_iter()
-                .chain(advice.as_deref())
-                .filter(|part| !part.is_empty())
-                .collect::<Vec<_>>()
-                .join("\n\n");
-            let marker =
-                self.marker(number, &page).map_or(String::new(), |marker| marker + "\n") + header;
+                .chain(before)
+                .map(|line| line + "\n")
+                .collect::<String>()
+                + header;
             let cost = tokens::estimate(&marker)
                 + tokens::estimate(tokens::prefix(&text, room + 10))
                 + picture.as_ref().map_or(0, |picture| picture.tokens)
@@ -254,8 +262,9 @@ impl Document {
 fn advice(page: &Page, name: &[usize], is_shown: bool, wanted: &Wanted<'_>) -> Option<String> {
     Some(match page.sight {
         _ if page.is_profile => format!("Compute over the rows with code. To read them: {}.", wanted.ask(name, Some(1))),
-        Some(_) if is_shown => "Its image is attached. To zoom: view=\"top-left\", or left,top,right,bottom in percent.".to_owned(),
-        Some(Sight::Chart) => "Only the labels of its chart are read, not what it shows.".to_owned(),
+        Some(Sight::Scan) if is_shown => format!("A scan: read it from its image, which is attached. {ZOOM}"),
+Some(_) if is_shown => format!("Its image is attached. {ZOOM}"),
+        Some(Sight::Chart) => "Only the labels of its chart are read. Its values need a model with vision: do not guess them.".to_owned(),
         Some(Sight::DoubtfulTable) => "The cells of its table are hard to tell apart, and may be wrong.".to_owned(),
         _ => return None,
     })

@@ -18,6 +18,8 @@ pub struct Wanted<'a> {
     /// The server's name for the model. Needed only if it has several.
     pub model: Option<&'a str>,
     pub window: Option<u32>,
+    /// Holds for a server that says nothing either way.
+    pub vision: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -110,7 +112,7 @@ impl Inquiry<'_> {
                     details.is_some_and(|details| details["has_image_understanding"] == true),
                 )
             }
-            _ => (Dialect::Unknown, false),
+            _ => (Dialect::Unknown, self.wanted.vision),
         };
         Ok(self.found(dialect, name, window, vision, true))
     }

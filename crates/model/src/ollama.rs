@@ -35,7 +35,7 @@ pub(crate) fn body(prompt: &Prompt<'_>, profile: &Profile, tuning: &Tuning) -> S
     let with_images = |one: &Message| {
         let mut written = message(one);
         if profile.info.vision && !one.images().is_empty() {
-            written["images"] = one.images().iter().map(|image| &*image.jpeg).collect();
+            written["images"] = one.images().iter().map(|image| &*image.base64).collect();
         }
         written
     };

@@ -82,7 +82,7 @@ fn content(text: &str, images: &[Image]) -> Value {
     if images.is_empty() {
         return text.into();
     }
-    let image = |image: &Image| json!({"type": "image_url", "image_url": {"url": format!("data:image/jpeg;base64,{}", image.jpeg)}});
+    let image = |image: &Image| json!({"type": "image_url", "image_url": {"url": format!("data:{};base64,{}", image.media_type, image.base64)}});
     images.iter().map(image).chain([json!({"type": "text", "text": text})]).collect()
 }
 

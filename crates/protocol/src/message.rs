@@ -94,8 +94,8 @@ pub struct ToolResult {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Image {
-    /// In Base64.
-    pub jpeg: Arc<str>,
+    pub media_type: String,
+    pub base64: Arc<str>,
     /// About what it costs a model.
     pub tokens: usize,
 }

@@ -16,6 +16,7 @@ use crate::connect;
 use crate::reading::Sight;
 
 const INSTRUCTIONS: &str = include_str!("../../prompts/transcribe.md");
+const BRIEFLY: &str = "Read the text on this page.";
 /// All in tokens. A page gets about 150 dots an inch.
 const LARGEST_PICTURE: usize = 2200;
 const LONGEST_TRANSCRIPT: usize = 12_000;
@@ -76,10 +77,12 @@ impl Desk {
                 "" => "Transcribe the page.".to_owned(),
                 layer => format!("The page's own text follows. Its characters are exact, but its order and tables may be wrong.\n\n{layer}\n\nTranscribe the page."),
             };
-            let used = tokens::estimate(INSTRUCTIONS) + tokens::estimate(&text) + image.tokens;
+            // A model too small for tools is too small for boxes and labels.
+let (system, text) = if model.info().native_tools { (INSTRUCTIONS.trim_end(), text) } else { ("", BRIEFLY.to_owned()) };
+let used = tokens::estimate(system) + tokens::estimate(&text) + image.tokens;
             let messages = [Message::User(Said { images: vec![image.clone()], ..Said::by_person(text) })];
             let max_output = LONGEST_TRANSCRIPT.min(window(model).saturating_sub(used) * 9 / 10) as u32;
-            let request = Request { system: INSTRUCTIONS.trim_end(), messages: &messages, tools: &[], may_call: false, may_think: false, max_output };
+            let request = Request { system, messages: &messages, tools: &[], may_call: false, may_think: false, max_output };
             let mut tries = 1;
             loop {
                 let mut runaway = Watch::new(LONGEST_TRANSCRIPT / 4, LONGEST_TRANSCRIPT);

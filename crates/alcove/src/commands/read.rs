@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use alcove_protocol::{Context, Problem, Result};
 use alcove_sandbox::{Booth, Call, Exit, Limits, Stream};
+use alcove_store::ModelChoice;
 use bytesize::GIB;
 
 use crate::app::App;
@@ -43,7 +44,11 @@ impl Read {
             ..Limits::default()
         };
         let booth = Booth::open(&folder, readable, app.program(), limits)?;
-        let desk = Desk::for_reading(&app, self.model.over(&app.settings.model)?);
+        // The model is used only if the person asks for its vision.
+        let desk = Desk::for_reading(
+            &app,
+            ModelChoice { vision: true, ..self.model.over(&app.settings.model)? },
+        );
         let mut tries = if io::stdin().is_terminal() { PASSWORD_TRIES } else { 0 };
         loop {
             let (exit, said) = self.read_in(&booth, &desk, &app)?;

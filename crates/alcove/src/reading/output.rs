@@ -1,7 +1,9 @@
 //! The forms in which a whole document is printed.
 
-use alcove_documents::{Document, Page, Tables, Unit};
+use alcove_documents::{Document, Page, Sight, Tables, Unit};
 use serde_json::{Value, json};
+
+use crate::terminal::{one_line, print};
 
 const MOST_MATCHES: usize = 30;
 /// In bytes, on each side of a match.
@@ -50,10 +52,9 @@ impl Output {
             }
             Self::Matches(words) => {
                 let unit = document.unit().name();
-                markdown
-                    .lines()
-                    .filter_map(|line| around(line, words))
-                    .map(|line| format!("{unit} {number}: {line}\n"))
+                let scan = if page.sight == Some(Sight::Scan) { " (OCR)" } else { "" };
+                matches(&markdown, words)
+                    .map(|line| format!("{unit} {number}{scan}: {line}\n"))
                     .collect()
             }
         }
@@ -62,7 +63,7 @@ impl Output {
     /// Prints the document's head, where this form has one.
     pub(super) fn printer(&self, document: &Document, is_unlimited: bool) -> Printer<'_> {
         if matches!(self, Self::Markdown) {
-            crate::terminal::print(&document.head(document.unit() != Unit::Part));
+            print(&document.head(document.unit() != Unit::Part));
         }
         Printer {
             output: self,
@@ -70,6 +71,29 @@ impl Output {
             lines: 0,
         }
     }
+}
+
+/// A heading comes with the start of what follows it, and a table's first match with its header.
+fn matches<'a>(markdown: &'a str, words: &'a str) -> impl Iterator<Item = String> + 'a {
+    let blocks = Vec::from_iter(markdown.split("\n\n"));
+    (0..blocks.len()).flat_map(move |index| {
+        let block = blocks[index];
+        let mut found = Vec::from_iter(block.lines().filter_map(|line| around(line, words)));
+        let header = block
+            .lines()
+            .next()
+            .filter(|line| line.starts_with('|') && around(line, words).is_none());
+        match (found.first_mut(), header, blocks.get(index + 1)) {
+            (Some(first), Some(header), _) => {
+                *first += &format!(" (under {})", one_line(header, 2 * CONTEXT))
+            }
+            (Some(first), _, Some(next)) if block.starts_with('#') => {
+                *first += &format!(" ↵ {}", one_line(next, 3 * CONTEXT))
+            }
+            _ => {}
+        }
+        found
+    })
 }
 
 fn around(line: &str, words: &str) -> Option<String> {
@@ -100,15 +124,13 @@ impl Printer<'_> {
                 .sum();
             self.lines += text.lines().count();
         }
-        crate::terminal::print(&text[..end]);
+        print(&text[..end]);
     }
 
     pub(super) fn finish(self) {
         match (self.output, self.lines.saturating_sub(self.room)) {
-            (Output::Matches(_), _) if self.lines == 0 => {
-                crate::terminal::print("[No line has that.]\n")
-            }
-            (Output::Matches(_), more @ 1..) => crate::terminal::print(&format!(
+            (Output::Matches(_), _) if self.lines == 0 => print("[No line has that.]\n"),
+            (Output::Matches(_), more @ 1..) => print(&format!(
                 "[{more} more lines have it. Narrow it with --pages, or add --all.]\n"
             )),
             _ => {}

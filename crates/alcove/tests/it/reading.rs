@@ -40,7 +40,7 @@ fn seeing(decide: impl Fn(&Value) -> Turn + Send + Sync + 'static) -> Http {
 }
 
 fn images_in(request: &Value) -> usize {
-    request.to_string().matches("data:image/jpeg;base64,").count()
+    request.to_string().matches(";base64,").count()
 }
 
 #[test]
@@ -178,8 +178,14 @@ fn vision_converts_pages_side_by_side_and_checks_their_numbers() {
     assert_eq!(pages[0]["blocks"][0]["box"], json!([0.01, 0.01, 0.9, 0.5]));
     assert!(pages[0]["markdown"].as_str().unwrap().ends_with("perhaps misread: 12.]"));
     assert!(pages[1]["markdown"].as_str().unwrap().ends_with("[Estimated from the chart: 41.]"));
+    let blind = Http::serve(|_| {
+        Outgoing::new(
+            200,
+            json!({"data": [{"id": "m", "owned_by": "llamacpp"}], "default_generation_settings": {}}),
+        )
+    });
     scene
-        .alcove(&["read", "--vision", "deck.pdf", "--server", &Script::new([]).url])
+        .alcove(&["read", "--vision", "deck.pdf", "--server", &blind.url])
         .exits(1)
         .says("cannot see images");
 }

@@ -32,8 +32,18 @@ fn smolvlm_reads_a_scan_that_has_no_text() {
     bytes[value..value + 4].copy_from_slice(&512_u32.to_le_bytes());
     std::fs::write(projector, bytes).unwrap();
 
-    let ended =
-        scene.alcove(&["read", "--offline", "--vision", "--model", MODEL, "scan.pdf"]).ends();
+    let ended = scene
+        .alcove(&[
+            "read",
+            "--offline",
+            "--vision",
+            "--context",
+            "2048",
+            "--model",
+            MODEL,
+            "scan.pdf",
+        ])
+        .ends();
     scene.alcove(&["models", "stop"]).succeeds();
     assert!(
         ended.code == Some(0) && ended.stdout.to_lowercase().contains("rechnung"),

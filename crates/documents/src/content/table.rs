@@ -111,7 +111,7 @@ impl Table {
             pieces[piece].push(row);
         }
         let piece = |(index, rows): (usize, Vec<_>)| {
-            (!rows.is_empty()).then(|| Self {
+            (!rows.is_empty()).then_some(Self {
                 rows,
                 header_rows: if index == 0 { header_rows } else { header.len() },
             })

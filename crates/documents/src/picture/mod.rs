@@ -10,7 +10,8 @@ use std::path::PathBuf;
 use alcove_protocol::{Context, Image, Result};
 use base64::Engine;
 use image::codecs::jpeg::JpegEncoder;
-use image::{GrayImage, ImageBuffer, Pixel, imageops};
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::{GrayImage, ImageBuffer, ImageFormat, Pixel, imageops};
 
 use crate::content::{Content, Label};
 use crate::document::{Page, Source};
@@ -37,12 +38,26 @@ pub(crate) fn for_model(
     };
     let picture =
         unturned(source.render(number, region.turned(tilt), tokens * PIXELS_A_TOKEN)?, tilt);
-    let mut jpeg = Vec::new();
-    JpegEncoder::new_with_quality(&mut jpeg, 90)
-        .encode_image(&picture)
-        .context("its picture cannot be encoded")?;
+    let encode = |format: ImageFormat| {
+        let mut bytes = Vec::new();
+        match format {
+            ImageFormat::Png => picture.write_with_encoder(PngEncoder::new_with_quality(
+                &mut bytes,
+                CompressionType::Level(2),
+                FilterType::Up,
+            )),
+            _ => picture.write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, 90)),
+        }
+        .map(|()| (format, bytes))
+    };
+    // PNG keeps small print sharp, but is several times too large for a scan or a photo.
+    let encoded = encode(ImageFormat::Png).and_then(|png| {
+        if png.1.len() < picture.len() / 10 { Ok(png) } else { encode(ImageFormat::Jpeg) }
+    });
+    let (format, bytes) = encoded.context("its picture cannot be encoded")?;
     Ok(Image {
-        jpeg: base64::engine::general_purpose::STANDARD.encode(jpeg).into(),
+        media_type: format.to_mime_type().to_owned(),
+        base64: base64::engine::general_purpose::STANDARD.encode(bytes).into(),
         tokens: (picture.width().div_ceil(32) * picture.height().div_ceil(32)) as usize,
     })
 }
@@ -80,8 +95,11 @@ pub(crate) fn recognise(
                 _ if !reading.is_clear() => " The print is poor: expect mistakes.".to_owned(),
                 [] => String::new(),
                 figures => format!(
-                    " These figures are uncertain: {}.",
-                    crate::wording::listed(figures.iter().cloned(), 10)
+                    " It is unsure of {}.",
+                    crate::wording::listed(
+                        figures.iter().map(|figure| format!("\"{figure}\"")),
+                        10
+                    )
                 ),
             };
             let note = Content::Note(format!("A scan, read by OCR ({}).{doubt}", reading.language));

@@ -187,7 +187,7 @@ fn only_a_page_that_needs_eyes_comes_as_a_picture_within_its_budget() {
     let deck = excerpt("a.pdf", fixture("deck.pdf"), 2000);
     assert_holds(
         &deck.text,
-        &["- Costs fell\n\n[Page 2]", "North\tSouth]", "[Its image is attached."],
+        &["- Costs fell\n\n[Page 2]", "[Its image is attached.", "North\tSouth]"],
     );
     assert!(matches!(&deck.pictures[..], [chart] if (900..1100).contains(&chart.tokens)));
 }
@@ -201,7 +201,7 @@ fn a_sideways_scan_is_turned_upright() {
         })
         .unwrap();
         let picture = image::load_from_memory(
-            &base64::engine::general_purpose::STANDARD.decode(&*picture.jpeg).unwrap(),
+            &base64::engine::general_purpose::STANDARD.decode(&*picture.base64).unwrap(),
         )
         .unwrap();
         picture.into_luma8().iter().filter(|&&shade| shade < 128).count()

@@ -15,6 +15,7 @@ const SYSTEM_FILES: &[&str] = &[
     "/etc/ld.so.cache",
     "/etc/ld.so.conf",
     "/etc/ld.so.conf.d",
+    "/etc/libreoffice",
     "/etc/locale.alias",
     "/etc/localtime",
     "/etc/magic",

@@ -84,6 +84,9 @@ pub struct ModelChoice {
     pub context: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub effort: Option<Effort>,
+    /// The model takes images, though its server does not say.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub vision: bool,
 }
 
 /// A path as text where it is text, and as bytes where it is not.
