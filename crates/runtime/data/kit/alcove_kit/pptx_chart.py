@@ -50,7 +50,7 @@ def add_chart(shapes: Any, chart: Chart, box: Box) -> Any:
             paint(point.format.fill, index)
     else:
         style_series(plot, chart)
-        style_axes(native, chart)
+        style_axes(native, chart, number_format)
     if chart.kind == "pie" or chart.labelled:
         for series in plot.series:
             labels = series.data_labels
@@ -74,11 +74,12 @@ def style_series(plot: Any, chart: Chart) -> None:
             series.invert_if_negative, plot.gap_width = False, 60
 
 
-def style_axes(native: Any, chart: Chart) -> None:
+def style_axes(native: Any, chart: Chart, number_format: str) -> None:
     names, amounts = native.category_axis, native.value_axis
     names.major_tick_mark = amounts.major_tick_mark = XL_TICK_MARK.NONE
     names.tick_label_position, names.reverse_order = XL_TICK_LABEL_POSITION.LOW, chart.horizontal
     names.format.line.color.rgb = RGBColor.from_string(theme.RULE)
+    amounts.tick_labels.number_format = number_format if max(map(abs, chart.values)) >= 10 else "General"
     amounts.format.line.fill.background()
     amounts.visible = amounts.has_major_gridlines = not chart.labelled
     if not chart.labelled:

@@ -177,5 +177,5 @@ def readable_strings(data: bytes, is_picture: bool) -> str:
     """The stretches of a binary part that are too long to be text by chance."""
     narrow = re.findall(rb"[ -~]{%d,}" % (24 if is_picture else 8), data)
     wide = [text[::2] for text in re.findall(rb"(?:[ -~]\0){4,}", data)]
-    # XMP metadata names its vocabularies by address, and these are not the document's words.
-    return re.sub(r'xmlns:\w+="[^"]*"', "", b"\0".join(narrow + wide).decode())
+    # The addresses of XMP's vocabularies and JPEG's standard code tables are not the document's words.
+    return re.sub(r'xmlns:\w+="[^"]*"|\d+:CDEFGHIJ\w+', "", b"\0".join(narrow + wide).decode())

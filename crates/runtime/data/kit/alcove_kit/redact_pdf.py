@@ -33,6 +33,7 @@ def redact_pdf(content: bytes, terms: Terms) -> tuple[bytes, list[str]]:
     for number, (page, source) in enumerate(zip(pdf, reader.pages, strict=True), 1):
         spans = terms.spans(page_text(page))
         keep_only_drawing(source)
+        verify_locatable(page_text(page), source.extract_text(), number, terms)
         if spans or any(terms.spans(text) for text in unshown_text(source)):
             add_redrawn_page(writer, page, spans)
             redrawn.append(number)
@@ -44,6 +45,14 @@ def redact_pdf(content: bytes, terms: Terms) -> tuple[bytes, list[str]]:
     writer.write(result)
     verify(result.getvalue(), terms)
     return result.getvalue(), remarks(pdf, redrawn)
+
+
+def verify_locatable(located: str, second_reading: str, number: int, terms: Terms) -> None:
+    """A term that only the second reader sees has no box, and would stay legible in the page's picture."""
+    boxed = {term for _, _, term in terms.matches(located)}
+    for _, _, term in terms.matches(second_reading):
+        if term not in boxed:
+            raise Mistake(f"{term!r} is on page {number} but cannot be located. Give each of its words as a term.")
 
 
 def flatten(content: bytes) -> bytes:

@@ -98,7 +98,7 @@ def resolve(formula: str, sheet: Any, headers: list[str]) -> str:
         if found[1] is None or (found[1] == "row" and "row" not in headers):
             return found[0]
         if found[1] in headers or "!" not in found[1]:
-            return get_column_letter(position(headers, found[1])) + "{row}"
+            return f"{get_column_letter(position(headers, found[1]))}{{row}}"
         name, _, column = found[1].partition("!")
         if name not in sheet.parent.sheetnames:
             raise ValueError(f"there is no sheet {name!r} yet. Add it before the sheet that refers to it.")

@@ -35,9 +35,9 @@ class Box(NamedTuple):
 
 SLIDE = Box(0, 0, 960, 540)
 TITLE = Box(54, 26, 852, 74)
-BODY = Box(54, 120, 852, 376)
-LEFT = Box(54, 120, 330, 376)
-RIGHT = Box(408, 120, 498, 376)
+BODY = Box(54, 126, 852, 372)
+LEFT = Box(54, 126, 330, 372)
+RIGHT = Box(408, 126, 498, 372)
 COVER_TITLE = Box(80, 110, 800, 180)
 COVER_TEXT = Box(80, 322, 800, 150)
 TEXT_SIZES = (24, 22, 20, 18, 16)

@@ -148,6 +148,7 @@ class Writer:
         paragraph = self.paragraph([], "Figure")
         width, height = picture.fitted(self.width, self.height * 0.7)
         shape = paragraph.add_run().add_picture(io.BytesIO(picture.data), Pt(width), Pt(height))
+        shape._inline.attrib.update({"distL": "0", "distR": "0"})
         shape._inline.docPr.set("descr", picture.description)
         if picture.caption:
             paragraph.paragraph_format.keep_with_next = True

@@ -30,7 +30,8 @@ from .slide_plan import (
 
 SLIDE_NUMBER = """<p:sp><p:nvSpPr><p:cNvPr id="{identity}" name="Slide Number"/><p:cNvSpPr/>
 <p:nvPr><p:ph type="sldNum" sz="quarter" idx="12"/></p:nvPr></p:nvSpPr><p:spPr/><p:txBody><a:bodyPr/><a:p>
-<a:fld id="{{C1FF6DA9-008F-8B48-92A6-B652298478BF}}" type="slidenum"><a:t>{number}</a:t></a:fld></a:p></p:txBody></p:sp>"""
+<a:fld id="{{C1FF6DA9-008F-8B48-92A6-B652298478BF}}" type="slidenum"><a:t>{number}</a:t></a:fld>
+</a:p></p:txBody></p:sp>"""
 CAPTION_HEIGHT = 24
 
 
