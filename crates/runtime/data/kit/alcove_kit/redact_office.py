@@ -7,7 +7,7 @@ from typing import Any
 from lxml import etree
 
 from .command import count
-from .package import CONTENT_TYPES, Package, S, W, local_name, remove
+from .package import CONTENT_TYPES, RELATIONS, Package, S, W, local_name, remove
 from .redact_sheet import FORMULAS, is_sheet_data, scrub_formula, scrub_values, verify_names
 from .runs import set_text
 from .terms import MARK, NAME_MARK, Terms
@@ -64,13 +64,14 @@ def parsed(package: Package, part: str) -> Any:
 
 
 def scrub_package(package: Package, terms: Terms, unsearched: list[str]) -> bytes:
-    for part in package.related("", "thumbnail"):
+    # Neither can be searched, and neither is missed.
+    for part in package.related("", "thumbnail") + [part for part in package.parts if "/printerSettings/" in part]:
         package.drop(part)
     for part, data in package.parts.items():
         if part.lower().endswith(EMBEDDED):
             package.parts[part] = scrub_package(Package(data, part), terms, unsearched)
         elif (root := parsed(package, part)) is None:
-            if "printerSettings" not in part and "/fonts/" not in part:
+            if "/fonts/" not in part:
                 unsearched.append(part)
         elif part != CONTENT_TYPES:
             scrub_tree(root, terms)
@@ -79,6 +80,8 @@ def scrub_package(package: Package, terms: Terms, unsearched: list[str]) -> byte
 
 def scrub_tree(root: Any, terms: Terms) -> None:
     etree.strip_elements(root, etree.Comment, etree.ProcessingInstruction, with_tail=False)
+    for setup in root.iter(S + "pageSetup"):
+        setup.attrib.pop(f"{{{RELATIONS}}}id", None)
     scrub_values(root, terms)
     for view in VIEWS:
         scrub_runs(run_text(root, *view), terms)

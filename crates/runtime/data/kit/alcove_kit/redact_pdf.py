@@ -23,8 +23,12 @@ SCANNED_BELOW = 20
 
 
 def redact_pdf(content: bytes, terms: Terms) -> tuple[bytes, list[str]]:
-    flat = flatten(content)
-    original = PdfReader(io.BytesIO(content))
+    try:
+        opened = pypdfium2.PdfDocument(content)
+    except pypdfium2.PdfiumError:
+        raise Mistake("the PDF is damaged or has a password. Ask for another copy.") from None
+    original = PdfReader(io.BytesIO(unencrypted(opened)))
+    flat = flatten(opened)
     # Terms in what is about to be left behind count as found.
     for text in (*strings(original.trailer), *attachments(original)):
         terms.spans(text)
@@ -55,18 +59,19 @@ def verify_locatable(located: str, second_reading: str, number: int, terms: Term
             raise Mistake(f"{term!r} is on page {number} but cannot be located. Give each of its words as a term.")
 
 
-def flatten(content: bytes) -> bytes:
+def unencrypted(pdf: Any) -> bytes:
+    """Many PDFs that open without a password are still encrypted, in ways that pypdf alone cannot read."""
+    content = io.BytesIO()
+    pdf.save(content, flags=pdfium.FPDF_REMOVE_SECURITY)
+    return content.getvalue()
+
+
+def flatten(pdf: Any) -> bytes:
     """Makes form fields and annotations a part of their pages, where they can be searched and covered."""
-    try:
-        pdf = pypdfium2.PdfDocument(content)
-    except pypdfium2.PdfiumError:
-        raise Mistake("the PDF is damaged or has a password. Ask for another copy.") from None
     pdf.init_forms()
     for page in pdf:
         pdfium.FPDFPage_Flatten(page, pdfium.FLAT_NORMALDISPLAY)
-    flat = io.BytesIO()
-    pdf.save(flat, flags=pdfium.FPDF_REMOVE_SECURITY)
-    return flat.getvalue()
+    return unencrypted(pdf)
 
 
 def walk(start: Any, skipped: tuple[str, ...] = ()) -> Iterator[Any]:

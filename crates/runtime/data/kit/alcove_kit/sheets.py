@@ -142,20 +142,22 @@ def style_sheet(sheet: Any, formats: Mapping[str, str], last: int) -> None:
 
     from .measure import ems
 
-    wrapped = Alignment(wrap_text=True, vertical="top")
+    wrapped, at_left = Alignment(wrap_text=True, vertical="top"), Alignment("left")
     for header, *cells in sheet.iter_cols():
         number_format = formats.get(header.value) or natural_format(header.value, cells[: last - 1])
         header.font = Font(name="Calibri", size=11, bold=True, color="FFFFFF")
         header.fill = PatternFill("solid", fgColor=theme.NAVY)
+        is_dated = "yy" in number_format
+        is_amount = bool(number_format) and not is_dated
         # The indent keeps the name clear of the filter's button.
-        header.alignment = Alignment("right" if number_format else "left", "center", indent=2 if number_format else 0)
+        header.alignment = Alignment("right", "center", indent=2) if is_amount else Alignment("left", "center")
         longest = max((ems(shown(cell, number_format)) for cell in cells[:2000]), default=0) * 1.9
         sheet.column_dimensions[header.column_letter].width = max(min(longest + 2, 60), ems(header.value) * 1.9 + 5)
         for cell in cells:
             if number_format:
                 cell.number_format = number_format
-            if longest > 58:
-                cell.alignment = wrapped
+            if longest > 58 or is_dated:
+                cell.alignment = at_left if is_dated else wrapped
         for total in cells[last - 1 :]:
             total.font = Font(name="Calibri", size=11, bold=True)
             total.fill, total.border = PatternFill("solid", fgColor=theme.TINT), Border(top=Side("thin"))

@@ -41,6 +41,7 @@ RIGHT = Box(408, 126, 498, 372)
 COVER_TITLE = Box(80, 110, 800, 180)
 COVER_TEXT = Box(80, 322, 800, 150)
 TEXT_SIZES = (24, 22, 20, 18, 16)
+OVERFLOW_SIZE = 18
 TABLE_SIZES = (18, 16, 14, 12)
 INDENT = 26
 LINE = 1.22
@@ -177,7 +178,7 @@ def paginate_text(texts: list[Text]) -> list[list[Text]]:
         return [texts]
     pages: list[list[Text]] = [[]]
     for text in (piece for whole in texts for piece in halve_to_fit(whole)):
-        if height_of([*pages[-1], text], BODY, 18) > BODY.height:
+        if height_of([*pages[-1], text], BODY, OVERFLOW_SIZE) > BODY.height:
             stranded = len(pages[-1]) > 1 and isinstance(pages[-1][-1], Heading)
             movable = stranded and text_size([pages[-1][-1], text], BODY)
             pages.append([pages[-1].pop()] if movable else [])
@@ -186,7 +187,7 @@ def paginate_text(texts: list[Text]) -> list[list[Text]]:
 
 
 def halve_to_fit(text: Text) -> list[Text]:
-    if height_of([text], BODY, 18) <= BODY.height:
+    if height_of([text], BODY, OVERFLOW_SIZE) <= BODY.height:
         return [text]
     words = plain(text.spans)
     middle = len(words) // 2

@@ -16,6 +16,7 @@ from .pptx_theme import COVER_SIZE, COVERS, LAYOUTS, TITLE_SIZE, new_presentatio
 from .slide_plan import (
     CELL_PADDING,
     INDENT,
+    OVERFLOW_SIZE,
     TABLE_SIZES,
     TEXT_SIZES,
     Box,
@@ -57,7 +58,8 @@ def add_slide(deck: Any, plan: Slide, number: int) -> None:
         body = bodies.pop(0)
         if plan.text_box not in LAYOUTS[plan.layout]:
             place(body, plan.text_box)
-        fill_text(body.text_frame, plan.texts, text_size(plan.texts, plan.text_box) or TEXT_SIZES[-1])
+        size = text_size(plan.texts, plan.text_box) or TEXT_SIZES[-1]
+        fill_text(body.text_frame, plan.texts, min(size, OVERFLOW_SIZE) if plan.continued else size)
     if plan.visual:
         shape = add_visual(slide.shapes, plan.visual, plan.visual_box)
         # The visual takes over the placeholder, as it does when inserted by hand.
