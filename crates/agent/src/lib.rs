@@ -1,5 +1,6 @@
 //! The loop and its tools. It reaches the model through a trait, so it has no path to the network.
 
+mod checks;
 mod context;
 mod files;
 mod hooks;

@@ -5,7 +5,7 @@ use std::path::Path;
 use alcove_protocol::{
     Event, Message, ModelInfo, Reply, Result, Said, ToolCall, ToolResult, ToolSpec, tokens,
 };
-use alcove_sandbox::Grants;
+use alcove_sandbox::Policy;
 use alcove_skills::Library;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -145,7 +145,8 @@ impl Example {
 }
 
 /// What differs from run to run goes with the person's message, so that the prompt's top stays cached.
-pub(crate) fn situation(grants: &Grants, with_listing: bool) -> String {
+pub(crate) fn situation(policy: &Policy, with_listing: bool) -> String {
+    let grants = &policy.grants;
     let mut note = format!("Today is {}.", jiff::ZonedDateTime::now().strftime("%A %Y-%m-%d"));
     if with_listing {
         note += &listing(grants.workspace());
@@ -155,6 +156,9 @@ pub(crate) fn situation(grants: &Grants, with_listing: bool) -> String {
     note.extend(
         grants.readable().iter().map(|path| format!(" You may also read {}.", path.display())),
     );
+    if with_listing && policy.toolbox.is_none() {
+        note += " The toolbox is not installed, so there is no pandas or alcove convert. If you need it, tell the user to run `alcove setup --toolbox`.";
+    }
     if grants.network() {
         note += " Commands can use the network.";
     }

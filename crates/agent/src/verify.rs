@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use alcove_documents::check::Report;
 use alcove_protocol::{ChangeKind, FileChange, Result, tokens};
 
 use crate::files::Facts;
@@ -11,6 +12,9 @@ use crate::{Workbench, tools};
 
 pub(crate) const TOOL: &str = "verify";
 pub(crate) const MOST_PER_TURN: u32 = 2;
+/// For each file.
+const MOST_FINDINGS: usize = 10;
+const MOST_FIGURES: usize = 10;
 const MOST_CHANGES: usize = 12;
 
 pub(crate) struct Evidence {
@@ -18,6 +22,8 @@ pub(crate) struct Evidence {
     pub requested: Vec<Mention>,
     pub named: Vec<Mention>,
     pub changes: Vec<FileChange>,
+    /// Of the deliverables among the changes.
+    pub checks: Vec<Report>,
     files: Vec<Facts>,
 }
 
@@ -56,7 +62,7 @@ impl Evidence {
         let files = if names.is_empty() { Vec::new() } else { tools::inspect(workbench, names)? };
         let is_question =
             request.last().is_some_and(|words| words.trim_end().ends_with(['?', '？']));
-        Ok(Self { is_question, requested, named, changes, files })
+        Ok(Self { is_question, requested, named, changes, checks: Vec::new(), files })
     }
 
     pub(crate) fn is_missing(&self, name: &str) -> bool {
@@ -93,7 +99,21 @@ impl Evidence {
             } else {
                 format!(": {excerpt:?}")
             };
-            lines.push(format!("- {file}{start}"));
+            lines.push(format!("- {}{start}", self.state_of(file)));
+        }
+        for report in &self.checks {
+            let figures = report
+                .unsourced_in_words(MOST_FIGURES)
+                .map(|figures| format!("{figures}. Confirm each with code, or mend it"));
+            lines.extend(
+                report
+                    .faults
+                    .iter()
+                    .chain(&report.notes)
+                    .chain(&figures)
+                    .take(MOST_FINDINGS)
+                    .map(|finding| format!("- In {}, {finding}.", report.file)),
+            );
         }
         lines.push(format!("- {}", describe_changes(&self.changes)));
         lines.extend(
@@ -105,11 +125,34 @@ impl Evidence {
 
     /// For the person: what was checked, and no more than that.
     pub(crate) fn summary(&self, last_call_failed: bool) -> String {
-        let mut parts: Vec<_> = self.distinct_files().map(Facts::to_string).collect();
+        let mut parts: Vec<_> = self.distinct_files().map(|file| self.state_of(file)).collect();
+        for report in &self.checks {
+            parts.extend(
+                report
+                    .faults
+                    .iter()
+                    .take(3)
+                    .cloned()
+                    .chain(report.unsourced_in_words(MOST_FIGURES))
+                    .map(|finding| format!("in {}, {finding}", report.file)),
+            );
+        }
         parts.extend(self.changes.is_empty().then(|| "no file was changed".to_owned()));
         parts.extend((parts.is_empty()).then(|| describe_changes(&self.changes)));
         parts.extend(last_call_failed.then(|| "the last call failed".to_owned()));
         format!("Checked against the request: {}.", parts.join("; ").trim_end_matches('.'))
+    }
+
+    fn state_of(&self, file: &Facts) -> String {
+        let report = self.checks.iter().find(|report| {
+            Some(&report.file) == file.path.as_ref()
+                && file.excerpt.is_empty()
+                && !report.facts.is_empty()
+        });
+        report.map_or_else(
+            || file.to_string(),
+            |report| format!("{} opens ({})", report.file, report.facts.join(", ")),
+        )
     }
 
     /// Two names may lead to one file.

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use alcove_protocol::{Broker, Cancel, Context, Event, EventSink, Problem, Result};
@@ -12,7 +13,7 @@ use alcove_store::{Begun, Step, Tracker};
 pub struct Workbench {
     pub sandbox: Sandbox,
     pub tracker: Tracker,
-    pub broker: Box<dyn Broker>,
+    pub broker: Arc<dyn Broker>,
     /// Takes the writes that were meant for a folder too large to protect.
     pub output_folder: PathBuf,
     pub events: EventSink,

@@ -5,19 +5,25 @@ use std::io::IsTerminal;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use alcove_gate::{Approval, Gate, Ledger, Offer};
 use alcove_protocol::{Cancel, Context, Event, EventSink, Problem, Result};
-use alcove_runtime::Runtime;
-use alcove_sandbox::{Grants, Policy};
+use alcove_runtime::{Program, Runtime};
+use alcove_sandbox::{Booth, Grants, Limits, Policy};
 use alcove_skills::{Library, Origin};
-use alcove_store::{Conversations, Undo};
+use alcove_store::{Answers, Conversations, Undo};
 use rustix::fs::Mode;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::cli::{CommonFlags, GrantFlags};
 use crate::settings::Settings;
 use crate::terminal;
+
+/// Variables inside the sandbox: the further paths that were granted, and the toolbox's Python.
+pub const GRANTED: &str = "ALCOVE_GRANTED";
+pub const TOOLBOX_PYTHON: &str = "ALCOVE_PYTHON";
+pub const READERS_MEMORY: u64 = 6 * bytesize::GIB;
 
 #[derive(Clone)]
 pub struct App {
@@ -82,6 +88,18 @@ impl App {
         folder
     }
 
+    /// Where Alcove's own parsers can read `readable`, and nothing else of the person's.
+    pub fn booth(&self, directory: &Path, mut readable: Vec<PathBuf>) -> Result<Booth> {
+        readable.push(self.programs_folder());
+        let limits = Limits {
+            time: Duration::MAX,
+            memory_bytes: Some(READERS_MEMORY),
+            output_bytes: u64::MAX,
+            ..Limits::default()
+        };
+        Booth::open(directory, readable, &self.program, limits)
+    }
+
     pub fn conversations(&self) -> Conversations {
         Conversations::new(self.home.join("conversations"))
     }
@@ -93,6 +111,14 @@ impl App {
             self.events.clone(),
             self.cancel.clone(),
         )
+    }
+
+    pub fn answers(&self) -> Answers {
+        Answers(self.home.join("answers"))
+    }
+
+    pub fn toolbox(&self) -> Program {
+        Program::toolbox(&self.settings.toolbox.packages)
     }
 
     pub fn ledger(&self) -> Ledger {
@@ -132,6 +158,7 @@ impl App {
             program: self.program.clone(),
             keep_warm: self.settings.keep_warm(),
             untrusted: untrusted.to_vec(),
+            toolbox: self.settings.toolbox.offer.then(|| self.toolbox()),
             gate: self.gate(),
             events: self.events.clone(),
         }
@@ -160,7 +187,7 @@ impl App {
     }
 
     /// `folder` is the conversation's own.
-    pub fn policy(&self, grants: Grants, folder: &Path, skills: &Library) -> Policy {
+    pub fn policy(&self, grants: Grants, folder: &Path, skills: &Library) -> Result<Policy> {
         // A skill may be a link to a folder elsewhere, which must be one that could be granted.
         let own = self.skills_folder();
         let linked = skills
@@ -170,7 +197,21 @@ impl App {
         let linked = linked.filter(|folder| {
             !folder.starts_with(&own) && self.grants(folder, &GrantFlags::default()).is_ok()
         });
-        Policy {
+        let toolbox = self.runtime_beside(&[]).toolbox()?;
+        let others = grants
+            .readable()
+            .iter()
+            .chain(grants.writable())
+            .filter(|path| !path.starts_with(grants.workspace()));
+        let mut variables =
+            vec![(GRANTED.to_owned(), std::env::join_paths(others).unwrap_or_default())];
+        if let Some(toolbox) = &toolbox {
+            variables.push((TOOLBOX_PYTHON.to_owned(), toolbox.programs.join("python").into()));
+            variables.extend_from_slice(&toolbox.variables);
+        }
+        Ok(Policy {
+            toolbox: toolbox.map(|toolbox| toolbox.programs),
+            variables,
             installed: linked
                 .chain((!own.is_symlink()).then(|| own.clone()))
                 .chain([self.programs_folder()])
@@ -186,7 +227,7 @@ impl App {
             landlock_cap: std::env::var("ALCOVE_LANDLOCK_ABI")
                 .ok()
                 .and_then(|abi| abi.parse().ok()),
-        }
+        })
     }
 }
 

@@ -7,8 +7,8 @@ use alcove_store::ModelChoice;
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
-    doctor, export, forget, history, ledger, models, read, resume, run, sandbox, setup, skills,
-    trust, undo,
+    doctor, export, find, forget, history, inside, ledger, models, read, resume, run, sandbox,
+    setup, skills, trust, undo,
 };
 
 /// A local-first agent for private knowledge work.
@@ -31,6 +31,14 @@ pub enum Command {
     Resume(resume::Resume),
     /// Print a document as Markdown
     Read(read::Read),
+    /// Search the folder for passages
+    Find(find::Find),
+    /// Ask the same question of many files or rows, and get a table
+    Map(inside::Map),
+    /// Reopen deliverables, and report their faults
+    Check(inside::Check),
+    #[command(flatten)]
+    Kit(crate::broker::Kit),
     /// List past conversations
     History(history::History),
     /// Take back the last turn's changes to files
@@ -62,6 +70,10 @@ impl Command {
             Self::Run(command) => Ok(command.run()),
             Self::Resume(command) => Ok(command.run()),
             Self::Read(command) => command.run(),
+            Self::Find(command) => succeeded(command.run()),
+            Self::Map(command) => command.run(),
+            Self::Check(command) => command.run(),
+            Self::Kit(_) => inside::kit(),
             Self::History(command) => succeeded(command.run()),
             Self::Undo(command) => succeeded(command.run()),
             Self::Export(command) => succeeded(command.run()),

@@ -3,10 +3,13 @@
 mod aftermath;
 mod app;
 mod broker;
+mod checking;
 mod cli;
 mod commands;
 mod connect;
 mod export;
+mod finding;
+mod mapping;
 mod reading;
 mod session;
 mod settings;
@@ -24,12 +27,14 @@ fn main() -> ExitCode {
         alcove_runtime::run_helper,
         aftermath::run_helper,
         reading::run_helper,
+        finding::run_helper,
+        mapping::run_helper,
     ];
     if let Some(status) = helpers.iter().find_map(|run| run(&arguments)) {
         return status;
     }
     let result = if alcove_sandbox::is_inside_sandbox() {
-        broker::forward(&arguments)
+        broker::run_inside(&arguments)
     } else {
         cli::Cli::parse().command.run()
     };

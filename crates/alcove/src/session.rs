@@ -1,7 +1,9 @@
 //! Puts the parts together for one turn.
 
 use std::collections::BTreeSet;
+use std::io::IsTerminal;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use alcove_agent::{Agent, Limits, Parts, Workbench};
 use alcove_protocol::{Event, Outcome, Result};
@@ -43,7 +45,7 @@ pub fn workbench(
     conversation: &Conversation,
     skills: &Library,
     model: ModelChoice,
-) -> Result<Workbench> {
+) -> Result<(Workbench, Arc<Desk>)> {
     if grants.network() {
         app.gate().open_network_to_tools(conversation.id())?;
         (app.events)(Event::notice(
@@ -52,15 +54,18 @@ pub fn workbench(
     }
     let undo = app.undo();
     undo.recover(grants.writable())?;
-    let policy = app.policy(grants, conversation.folder(), skills);
-    Ok(Workbench {
-        broker: Box::new(Desk::for_tools(app, model, &policy, conversation.id())),
+    let policy = app.policy(grants, conversation.folder(), skills)?;
+    let desk =
+        Arc::new(Desk::for_tools(app, model, &policy, conversation.id(), conversation.folder()));
+    let workbench = Workbench {
+        broker: desk.clone(),
         sandbox: Sandbox::start(policy)?,
         tracker: Tracker::new(undo, conversation.workspace(), conversation.id()),
         output_folder: app.output_folder(conversation.id()),
         events: app.events.clone(),
         cancel: app.cancel.clone(),
-    })
+    };
+    Ok((workbench, desk))
 }
 
 /// The sandbox comes first: without it there is no point in downloading a model.
@@ -74,9 +79,18 @@ pub fn agent(
     let skills = app.skills(conversation.workspace());
     let mut choice = flags.model.over(earlier)?;
     choice.vision |= flags.vision;
-    let workbench = workbench(app, grants, &conversation, &skills, choice.clone())?;
+    let (workbench, desk) = workbench(app, grants, &conversation, &skills, choice.clone())?;
     let (model, choice) =
         connect::model(app, choice, Some(&workbench.policy().grants), Some(conversation.id()))?;
+    let model = desk.attend(model, &choice);
+    if workbench.policy().toolbox.is_none()
+        && app.settings.toolbox.offer
+        && std::io::stderr().is_terminal()
+    {
+        (app.events)(Event::notice(
+            "The toolbox for tables, charts and documents is not installed. `alcove setup --toolbox` installs it.",
+        ));
+    }
     let limits = Limits {
         steps: flags.max_steps,
         tokens: flags.max_tokens,
@@ -102,6 +116,7 @@ pub fn agent(
 pub fn forget(app: &App, id: &str) -> Result<BTreeSet<String>> {
     app.conversations().remove(id, || {
         app.ledger().forget(id)?;
+        app.answers().clear()?;
         app.undo().forget(id)
     })
 }

@@ -29,6 +29,23 @@ pub struct Settings {
     pub undo: Capacity,
     #[serde(skip_serializing_if = "is_default")]
     tools: Tools,
+    #[serde(skip_serializing_if = "is_default")]
+    pub toolbox: Toolbox,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Toolbox {
+    /// Whether it is offered together with a model.
+    pub offer: bool,
+    /// From conda-forge, besides Alcove's own.
+    pub packages: Vec<String>,
+}
+
+impl Default for Toolbox {
+    fn default() -> Self {
+        Self { offer: true, packages: Vec::new() }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

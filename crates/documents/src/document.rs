@@ -14,7 +14,7 @@ use crate::formats::{self, Format};
 use crate::layout::Turns;
 use crate::origin::Origin;
 use crate::picture::{self, Region};
-use crate::{Tables, wording};
+use crate::{Records, Tables, wording};
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -89,6 +89,9 @@ pub(crate) trait Source: Send + Sync {
     }
     /// What must be known to load a table rightly, where the usual way would go wrong.
     fn pitfalls(&self) -> Option<String> {
+        None
+    }
+    fn records(&self) -> Option<Result<Records>> {
         None
     }
     /// How far the page's text is turned, where the file tells.
@@ -192,6 +195,13 @@ impl Document {
     /// What must be known to load a table rightly, where the usual way would go wrong.
     pub fn pitfalls(&self) -> Option<String> {
         self.source.pitfalls()
+    }
+
+    /// Of a CSV file, or of a workbook's first sheet.
+    pub fn records(&self) -> Result<Records> {
+        self.source.records().unwrap_or_else(|| {
+            Err(Problem::new("it is not a table").hint("Name a CSV file or a workbook."))
+        })
     }
 
     /// Whether a picture of `page` shows all that is on it.

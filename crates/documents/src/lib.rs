@@ -2,6 +2,7 @@
 //!
 //! The files are untrusted, so Alcove calls this crate only inside the sandbox.
 
+pub mod check;
 pub mod content;
 mod document;
 mod excerpt;
@@ -10,6 +11,7 @@ mod layout;
 mod origin;
 mod pdf;
 mod picture;
+mod quoting;
 mod selection;
 mod tabular;
 mod text;
@@ -21,7 +23,9 @@ pub use document::{Document, Options, Page, Scans, Sight, Unit};
 pub use excerpt::{Excerpt, Voice, Wanted};
 pub use formats::{Format, overview};
 pub use picture::Region;
+pub use quoting::Quotable;
 pub use selection::Selection;
+pub use tabular::Records;
 pub use text::Text;
 pub use transcript::Transcript;
 

@@ -5,11 +5,12 @@
 
 use std::collections::BTreeSet;
 
+use alcove_protocol::Problem;
+
 use crate::content::{Block, Content, Label, Place};
 use crate::document::{Page, Sight};
 use crate::{Tables, wording};
 
-#[derive(serde::Serialize, serde::Deserialize)]
 pub struct Transcript {
     pub text: String,
     /// The model ran out of tokens, or began to repeat itself.
@@ -39,9 +40,7 @@ impl Transcript {
         match fault {
             Some(fault) if is_scan => {
                 return Page {
-                    unread: Some(alcove_protocol::Problem::new(format!(
-                        "it is a scan, and {fault}"
-                    ))),
+                    unread: Some(Problem::new(format!("it is a scan, and {fault}"))),
                     ..own
                 };
             }
@@ -56,7 +55,13 @@ impl Transcript {
                 };
             }
             None if self.is_cut_off => {
-                blocks.push(note("The model did not finish this page.".to_owned()))
+                return Page {
+                    blocks,
+                    unread: Some(Problem::new(
+                        "the model did not finish it, so what follows is only its start",
+                    )),
+                    ..own
+                };
             }
             None if is_scan => {}
             None => blocks.extend(check_numbers(&blocks, &layer).into_iter().map(note)),

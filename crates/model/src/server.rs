@@ -50,14 +50,19 @@ impl Server {
     fn tuning_for(&self, request: &Request<'_>) -> Cow<'_, Tuning> {
         let usual = &self.tuning;
         // Other efforts are written at the top of the prompt, and a summary is not worth the cache.
-        let would_lose_cache =
-            !request.may_call && usual.effort.is_some_and(|effort| effort != Effort::Medium);
+        let would_lose_cache = !request.may_call
+            && !request.tools.is_empty()
+            && usual.effort.is_some_and(|effort| effort != Effort::Medium);
         if request.may_think || would_lose_cache {
             return Cow::Borrowed(usual);
         }
         let mut plain =
             Tuning { sampling: usual.plain_sampling.or(usual.sampling), ..usual.clone() };
         plain.template_arguments.insert("enable_thinking".into(), false.into());
+        // What is copied from a text must not vary, nor be penalised for repeating that text.
+        if request.tools.is_empty() {
+            plain.sampling = Some(actions::SAMPLING);
+        }
         // A server that we know nothing of may refuse to be told.
         if self.profile.dialect != Dialect::Unknown {
             plain.effort = Some(Effort::Off);
@@ -98,7 +103,10 @@ impl Model for Server {
         _: &Cancel,
     ) -> Result<Completion, ModelError> {
         if self.profile.info.native_tools || request.tools.is_empty() {
-            return self.generate(&Prompt { request: *request, schema: None }, on_delta);
+            return self.generate(
+                &Prompt { request: *request, schema: request.schema.cloned() },
+                on_delta,
+            );
         }
         let messages = actions::as_plain_turns(request.messages);
         let prompt = Prompt {

@@ -1,18 +1,19 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Image, Result};
+use crate::{Image, ModelInfo, Result};
 
 /// Serves the `alcove` commands that a tool runs inside the sandbox. Requests are untrusted.
-pub trait Broker: Sync {
+pub trait Broker: Send + Sync {
     fn serve(&self, request: &BrokerRequest, job: &dyn BrokerJob) -> BrokerReply;
 }
 
 /// Lets a request in hand pause the clock of the command that waits for it.
-pub trait BrokerJob {
+pub trait BrokerJob: Sync {
     /// The clock stands still for a while after each call.
     fn made_progress(&self);
-    /// The clock stands still for as long as this is true.
-    fn set_awaiting_approval(&self, awaiting: bool);
+    /// The clock stands still for as long as this is true: while a person, a model or a download is
+    /// waited for.
+    fn set_waiting(&self, awaiting: bool);
     /// The command has ended, so the job should end too.
     fn is_abandoned(&self) -> bool;
 }
@@ -24,10 +25,39 @@ pub enum BrokerRequest {
     Arguments(Vec<String>),
     /// Where Tesseract is, once the person has agreed to install it.
     Ocr,
-    /// What the vision model can take.
-    Sight,
-    /// What the vision model reads on a page, whose own text is `layer`.
-    Transcribe { label: String, image: Image, layer: String },
+    /// What the model can take.
+    Capacity,
+    Ask(Question),
+    /// The figures that the person and the tools have given in the conversation.
+    Figures,
+    Progress {
+        done: usize,
+        total: usize,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Capacity {
+    pub model: ModelInfo,
+    /// In tokens.
+    pub window: usize,
+}
+
+/// For the model, in a fresh context and with no tools.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    pub system: String,
+    pub text: String,
+    pub images: Vec<Image>,
+    /// The JSON schema that the answer must fit.
+    pub schema: Option<serde_json::Value>,
+    pub max_output: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Answer {
+    pub text: String,
+    pub is_cut_off: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

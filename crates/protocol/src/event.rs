@@ -18,6 +18,11 @@ pub enum Event {
         done: u64,
         total: u64,
     },
+    /// A command is working through files, rows or pages with the model.
+    Counted {
+        done: usize,
+        total: usize,
+    },
     Started {
         conversation: String,
         workspace: String,

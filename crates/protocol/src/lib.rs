@@ -9,7 +9,7 @@ mod model;
 mod problem;
 pub mod tokens;
 
-pub use broker::{Broker, BrokerJob, BrokerReply, BrokerRequest};
+pub use broker::{Answer, Broker, BrokerJob, BrokerReply, BrokerRequest, Capacity, Question};
 pub use cancel::Cancel;
 pub use event::{ChangeKind, Compaction, Event, EventSink, FileChange, Outcome};
 pub use message::{

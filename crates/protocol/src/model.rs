@@ -44,6 +44,8 @@ pub struct Request<'a> {
     pub may_call: bool,
     pub may_think: bool,
     pub max_output: u32,
+    /// The JSON schema that the reply must fit. It goes only with no tools.
+    pub schema: Option<&'a Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

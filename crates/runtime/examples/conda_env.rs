@@ -24,6 +24,7 @@ fn main() -> Result<()> {
         program: PathBuf::new(),
         keep_warm: Default::default(),
         untrusted: Vec::new(),
+        toolbox: None,
         gate,
         events: Arc::new(drop),
     };

@@ -16,8 +16,8 @@ mod gguf;
 mod hardware;
 mod hub;
 mod library;
-mod ocr;
 mod plan;
+mod programs;
 mod selection;
 mod source;
 
@@ -35,6 +35,7 @@ pub use fit::{Room, rank};
 pub use hardware::{Gpu, Hardware};
 pub use library::Installed;
 pub use plan::Ready;
+pub use programs::{Program, Toolbox};
 use source::Source;
 
 pub struct Runtime {
@@ -45,6 +46,8 @@ pub struct Runtime {
     pub keep_warm: Duration,
     /// Folders that tools can write to. No program found there is ever run.
     pub untrusted: Vec<PathBuf>,
+    /// It is offered together with a model that has to be downloaded.
+    pub toolbox: Option<Program>,
     pub gate: Gate,
     pub events: EventSink,
 }

@@ -12,6 +12,7 @@ use crate::engine::{Engine, Finder, Found};
 use crate::fit::{Needs, Room, rank};
 use crate::hardware::Hardware;
 use crate::library::Installed;
+use crate::programs::Planned;
 use crate::source::Source;
 use crate::{Runtime, size};
 
@@ -93,7 +94,21 @@ impl Planner<'_> {
 
         let mut offer = Offer(Vec::from_iter(found.download()));
         offer.0.extend(acquisition.downloads());
+        // The model is of use without it, so nothing that goes wrong with it stops the rest.
+        let without = |problem: Problem| {
+            runtime.say(format!(
+                "The toolbox is left out. {}. `alcove setup --toolbox` tries again.",
+                problem.cause
+            ))
+        };
+        let toolbox = runtime
+            .toolbox
+            .as_ref()
+            .filter(|_| !offer.0.is_empty())
+            .and_then(|toolbox| runtime.plan_program(toolbox).map_err(without).ok()?);
+        offer.0.extend(toolbox.as_ref().map(Planned::download));
         let mut space = acquisition.disk_needs();
+        space.push((runtime.folder.clone(), toolbox.as_ref().map_or(0, Planned::disk_bytes)));
         space.push((runtime.folder.clone(), found.disk_bytes()));
         check_disks(&space)?;
         let mut downloader =
@@ -118,6 +133,9 @@ impl Planner<'_> {
             downloader = self.agree_to(found.download(), downloader)?;
         };
         let (model, needs) = acquisition.finish(downloader.as_ref())?;
+        if let Some((toolbox, downloader)) = toolbox.zip(downloader) {
+            toolbox.install(runtime, &downloader).unwrap_or_else(without);
+        }
         let window = self.window_for(&name, &needs, engine.uses_gpu)?;
         Ok(Some(Ready {
             model,

@@ -29,6 +29,8 @@ impl Booth {
             results: folder.path().join("results"),
             private: folder.path().join("sandbox"),
             installed: Vec::new(),
+            toolbox: None,
+            variables: Vec::new(),
             program: program.to_owned(),
             aftermath: Vec::new(),
             umask: 0o077,

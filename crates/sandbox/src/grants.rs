@@ -50,9 +50,15 @@ impl Grants {
         Ok(Self { workspace, readable, writable, network })
     }
 
-    /// For Alcove's own parsers, which tell what they read to the person alone.
+    /// Unchecked: for what was granted already, and for Alcove's own parsers, which tell what they read
+    /// to the person alone.
     pub(crate) fn only_reading(directory: &Path, readable: Vec<PathBuf>) -> Self {
         Self { workspace: directory.to_owned(), readable, writable: Vec::new(), network: false }
+    }
+
+    /// With nothing writable, and no network.
+    pub fn into_read_only(self) -> Self {
+        Self::only_reading(&self.workspace, [self.readable, self.writable].concat())
     }
 
     pub fn workspace(&self) -> &Path {

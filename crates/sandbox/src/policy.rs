@@ -17,6 +17,9 @@ pub struct Policy {
     pub results: PathBuf,
     /// Readable: the folders of the person's skills, and of the programs that Alcove installs.
     pub installed: Vec<PathBuf>,
+    /// A folder of programs that comes before the system's on `PATH`, and further variables.
+    pub toolbox: Option<PathBuf>,
+    pub variables: Vec<(String, OsString)>,
     /// The sandbox's own files. No tool can read the folder itself.
     pub private: PathBuf,
     /// The `alcove` binary, which is also the warden and the self-test.

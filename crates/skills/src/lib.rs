@@ -6,8 +6,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-const BUILT_IN: &[(&str, &str)] =
-    &[("large-files", include_str!("../library/large-files/SKILL.md"))];
+static BUILT_IN: include_dir::Dir<'_> = include_dir::include_dir!("$CARGO_MANIFEST_DIR/library");
 
 /// Where agents keep a project's skills.
 const WORKSPACE_FOLDERS: &[&str] = &[".claude/skills", ".agents/skills", ".alcove/skills"];
@@ -45,8 +44,10 @@ impl Library {
     /// Of two skills with one name, the workspace's wins over the user's, and that over Alcove's.
     pub fn load(users_folder: &Path, trusted_workspace: Option<&Path>) -> Self {
         let mut library = Self::default();
-        for (name, text) in BUILT_IN {
-            library.add(format::parse(text, name, Origin::BuiltIn));
+        for folder in BUILT_IN.dirs() {
+            let text =
+                folder.files().next().and_then(|file| file.contents_utf8()).unwrap_or_default();
+            library.add(format::parse(text, &folder.path().to_string_lossy(), Origin::BuiltIn));
         }
         library.add_folder(users_folder, Origin::User, Path::new("/"), 0);
         if let Some(workspace) = trusted_workspace {

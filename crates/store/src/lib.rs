@@ -1,8 +1,10 @@
 //! What Alcove keeps so that nothing is lost: the conversation log, and undo.
 
+mod answers;
 mod conversation;
 mod disk;
 mod undo;
 
+pub use answers::Answers;
 pub use conversation::{Conversation, Conversations, Entry, ModelChoice, Sighting, Summary};
 pub use undo::{Begun, Capacity, Ended, Refusal, Step, Tracker, Undo, UndoReport};

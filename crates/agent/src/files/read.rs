@@ -27,6 +27,10 @@ impl Arguments {
         Self { path: path.to_owned(), ..Self::default() }
     }
 
+    pub(crate) fn view(path: &str) -> Self {
+        Self { view: Some("page".to_owned()), ..Self::whole(path) }
+    }
+
     /// Some models fill in every argument, if only with nothing.
     fn given(value: &Option<String>) -> Option<&str> {
         value

@@ -1,5 +1,7 @@
 //! Judges an answer before it is accepted. A simple one that stands up costs the model nothing.
 
+use alcove_documents::check::Report;
+
 use super::mentions::{Mention, Stance, admits_failure};
 use crate::verify::{Evidence, Product};
 
@@ -34,10 +36,23 @@ pub(crate) enum Weight {
 }
 
 pub(crate) fn doubts(ending: &Ending<'_>) -> Vec<Doubt> {
-    [left_unmade, names_a_missing_file, follows_an_error]
+    [left_unmade, names_a_missing_file, follows_an_error, fails_its_check]
         .iter()
         .flat_map(|hook| hook(ending))
         .collect()
+}
+
+/// A comment may have been asked for, and a figure may be right, so one look is enough.
+fn fails_its_check(ending: &Ending<'_>) -> Vec<Doubt> {
+    let doubt = |report: &Report| {
+        let what = match (report.faults.first(), report.unsourced.is_empty()) {
+            (Some(_), _) => "has faults",
+            (None, false) => "has figures to confirm",
+            (None, true) => return None,
+        };
+        Some(Doubt { text: format!("{} {what}", report.file), weight: Weight::Question })
+    };
+    ending.evidence.checks.iter().filter_map(doubt).collect()
 }
 
 fn left_unmade(ending: &Ending<'_>) -> Vec<Doubt> {

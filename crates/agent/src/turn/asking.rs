@@ -76,6 +76,7 @@ impl Agent {
             aside.unwrap_or(Aside { messages: self.history.with_examples(), max_output: room });
         let (system, tools) = (&self.prompt.system, &self.prompt.tools);
         let request = Request {
+            schema: None,
             system,
             messages,
             tools,

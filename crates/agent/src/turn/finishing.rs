@@ -3,12 +3,15 @@
 use alcove_protocol::{ChangeKind, Message, Outcome, Problem, Reply, Result, tokens};
 
 use super::Agent;
+use crate::checks;
+use crate::files::{Operation, ReadArguments};
 use crate::hooks::finish::{self, Doubt, Ending, Weight};
 use crate::hooks::mentions::Stance;
-use crate::tools::Answer;
+use crate::tools::{self, Answer};
 use crate::verify::{self, Evidence, Product};
 
 const MOST_REJECTIONS: u32 = 2;
+const MOST_PREVIEWS: usize = 3;
 
 impl Agent {
     pub(super) fn conclude(&mut self, reply: Reply) -> Result<Option<Outcome>> {
@@ -18,7 +21,8 @@ impl Agent {
             self.history.push(Message::Assistant(reply))?;
             return self.steer(text).map(|()| None);
         }
-        let doubts = self.doubts(&answer)?;
+        let evidence = self.evidence(&answer, false)?;
+        let doubts = self.doubts(&answer, &evidence);
         let gravest = doubts.iter().map(|doubt| doubt.weight).max();
         let listed = Vec::from_iter(doubts.iter().map(|doubt| doubt.text.as_str())).join("; ");
         let can_go_on = self.limits.reached(self.turn.trajectory.spent).is_none();
@@ -33,7 +37,7 @@ impl Agent {
         if sends_back {
             self.turn.rejections += 1;
             let evidence =
-                if self.may_verify() { self.verification(&answer)? + "\n" } else { String::new() };
+                if self.may_verify() { self.verification(&evidence) + "\n" } else { String::new() };
             let lead = if self.turn.rejections == 1 {
                 "Your answer was held back"
             } else {
@@ -52,10 +56,7 @@ impl Agent {
             Some(Weight::Admitted | Weight::Unmade) => self.stop(unfinished(), Some(&answer))?,
             _ if self.turn.verifications == 0 && doubts.is_empty() => Outcome::Finished { answer },
             _ => Outcome::Finished {
-                answer: format!(
-                    "{answer}\n\n{}",
-                    self.evidence(&answer)?.summary(self.turn.last_error.is_some())
-                ),
+                answer: format!("{answer}\n\n{}", evidence.summary(self.turn.last_error.is_some())),
             },
         }))
     }
@@ -66,10 +67,33 @@ impl Agent {
                 "You have verified twice in this turn, which is the limit. Finish the work, and answer.",
             ));
         }
-        let text = self.verification("")?;
-        Ok(Answer::success(format!(
-            "{text}\nCheck each part of the request against this. Fix what is wrong or missing; if nothing is, answer."
-        )))
+        let evidence = self.evidence("", self.model.info().vision)?;
+        let mut answer = Answer::success(self.verification(&evidence));
+        let previews = Vec::from_iter(
+            evidence
+                .checks
+                .iter()
+                .filter_map(|report| Some((&report.file, report.preview.as_ref()?)))
+                .take(MOST_PREVIEWS),
+        );
+        for (file, preview) in &previews {
+            let budget = self.budget.results(previews.len()).1;
+            let shown = tools::file(
+                &mut self.workbench,
+                Operation::Read(ReadArguments::view(preview)),
+                budget,
+                true,
+                Vec::new(),
+            )?;
+            if !shown.images.is_empty() {
+                answer.text += &format!(
+                    "\n- The start of {file} is attached, as it looks. For more, read {preview} with pages and view=\"page\"."
+                );
+            }
+            answer.images.extend(shown.images);
+        }
+        answer.text += "\nCheck each part of the request against this. Fix what is wrong or missing; if nothing is, answer.";
+        Ok(answer)
     }
 
     /// Says what is done and what is not, from the evidence. `last_words` are the model's, unless they are false.
@@ -111,22 +135,22 @@ impl Agent {
         self.turn.verifications < verify::MOST_PER_TURN
     }
 
-    fn verification(&mut self, answer: &str) -> Result<String> {
+    fn verification(&mut self, evidence: &Evidence) -> String {
         self.turn.verifications += 1;
         let budget = self.history.to_estimated(self.budget.results(1).0);
-        Ok(self.evidence(answer)?.report(
-            &self.history.request().join("\n"),
-            self.turn.last_error.as_deref(),
-            budget,
-        ))
+        evidence.report(&self.history.request().join("\n"), self.turn.last_error.as_deref(), budget)
     }
 
-    fn evidence(&self, answer: &str) -> Result<Evidence> {
-        Evidence::gather(&self.workbench, &self.history.request(), answer, true)
+    fn evidence(&mut self, answer: &str, with_previews: bool) -> Result<Evidence> {
+        let changes = self.workbench.tracker.changes()?;
+        let checks = checks::run(&mut self.workbench, &changes, with_previews)?;
+        let mut evidence =
+            Evidence::gather(&self.workbench, &self.history.request(), answer, true)?;
+        evidence.checks = checks;
+        Ok(evidence)
     }
 
-    fn doubts(&self, answer: &str) -> Result<Vec<Doubt>> {
-        let evidence = Evidence::gather(&self.workbench, &self.history.request(), answer, false)?;
+    fn doubts(&self, answer: &str, evidence: &Evidence) -> Vec<Doubt> {
         let is_accounted_for = |name: &str| {
             let removed = evidence.changes.iter().any(|change| match &change.kind {
                 ChangeKind::Renamed { from } => from.ends_with(name),
@@ -135,12 +159,12 @@ impl Agent {
             let is_read_about = |message: &Message| matches!(message, Message::Tool(result) if !result.failed && result.name != verify::TOOL && result.text.contains(name));
             removed || self.history.messages().iter().any(is_read_about)
         };
-        Ok(finish::doubts(&Ending {
+        finish::doubts(&Ending {
             answer,
             used_tools: !self.turn.trajectory.steps.is_empty(),
             last_call_failed: self.turn.last_error.is_some(),
-            evidence: &evidence,
+            evidence,
             is_accounted_for: &is_accounted_for,
-        }))
+        })
     }
 }

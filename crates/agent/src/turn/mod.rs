@@ -215,7 +215,7 @@ impl Agent {
     /// A model that needs the action format is too small to tell this from the task.
     fn situation(&self, with_listing: bool) -> String {
         if self.model.info().native_tools {
-            prompt::situation(&self.workbench.policy().grants, with_listing)
+            prompt::situation(self.workbench.policy(), with_listing)
         } else {
             String::new()
         }

@@ -78,7 +78,7 @@ fn check_sandbox(app: &App) -> Result<String> {
         other => other?,
     };
     let folder = grants.workspace().to_owned();
-    let kernel = Sandbox::start(app.policy(grants, own.path(), &Library::default()))?.kernel();
+    let kernel = Sandbox::start(app.policy(grants, own.path(), &Library::default())?)?.kernel();
     let lacking = if kernel.supervised {
         ""
     } else {

@@ -2,8 +2,10 @@
 
 pub mod doctor;
 pub mod export;
+pub mod find;
 pub mod forget;
 pub mod history;
+pub mod inside;
 pub mod ledger;
 pub mod models;
 pub mod read;

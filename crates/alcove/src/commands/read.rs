@@ -1,19 +1,17 @@
 use std::io::{self, Cursor, IsTerminal, Write};
 use std::process::ExitCode;
-use std::time::Duration;
 
 use alcove_protocol::{Context, Problem, Result};
-use alcove_sandbox::{Booth, Call, Exit, Limits, Stream};
+use alcove_sandbox::{Booth, Call, Exit, Stream};
 use alcove_store::ModelChoice;
 use bytesize::GIB;
 
-use crate::app::App;
+use crate::app::{App, READERS_MEMORY};
 use crate::broker::Desk;
 use crate::cli::{CommonFlags, ModelFlags};
 use crate::reading::{HELPER, LOCKED, Reading};
 use crate::terminal;
 
-const MEMORY: u64 = 6 * GIB;
 const PASSWORD_TRIES: usize = 3;
 
 #[derive(clap::Args)]
@@ -35,15 +33,8 @@ impl Read {
             .join(&self.reading.file)
             .canonicalize()
             .with_context(|| format!("Cannot open {}", self.reading.file.display()));
-        let readable =
-            vec![file.map_err(|problem| problem.hint("Check the path."))?, app.programs_folder()];
-        let limits = Limits {
-            time: Duration::MAX,
-            memory_bytes: Some(MEMORY),
-            output_bytes: u64::MAX,
-            ..Limits::default()
-        };
-        let booth = Booth::open(&folder, readable, app.program(), limits)?;
+        let booth =
+            app.booth(&folder, vec![file.map_err(|problem| problem.hint("Check the path."))?])?;
         // The model is used only if the person asks for its vision.
         let desk = Desk::for_reading(
             &app,
@@ -133,9 +124,10 @@ impl Read {
                 160,
             )),
         };
-        let cause = why.map_or(format!("it needs over {} GiB of memory", MEMORY / GIB), |why| {
-            format!("it made the reader fail ({why})")
-        });
+        let cause = why
+            .map_or(format!("it needs over {} GiB of memory", READERS_MEMORY / GIB), |why| {
+                format!("it made the reader fail ({why})")
+            });
         Problem::new(format!("Cannot read {}: {cause}", self.reading.file.display())).hint("It may be damaged. Save it again from the program that made it, or read a part with --pages.")
     }
 }

@@ -6,33 +6,48 @@ use std::time::Duration;
 
 use alcove_agent::Command;
 use alcove_protocol::{Message, Outcome, Problem, Result, Said};
-use alcove_sandbox::{Exit, Grants, Stream};
+use alcove_sandbox::{Exit, Grants, Input, Stream};
 use alcove_store::{Conversation, Entry};
 
 use crate::app::App;
-use crate::cli::{CommonFlags, GrantFlags};
+use crate::cli::{CommonFlags, GrantFlags, ModelFlags};
 use crate::{session, terminal};
 
 #[derive(clap::Args)]
 pub struct Sandbox {
     /// The program and its arguments. For a shell line: bash -c '...'
     #[arg(required = true, trailing_var_arg = true)]
-    command: Vec<OsString>,
+    pub command: Vec<OsString>,
     #[command(flatten)]
-    flags: CommonFlags,
+    pub flags: CommonFlags,
     #[command(flatten)]
-    grants: GrantFlags,
+    pub grants: GrantFlags,
+    #[command(flatten)]
+    pub model: ModelFlags,
 }
 
 impl Sandbox {
-    /// Its changes can be undone like any others, so it runs as a conversation with no model.
     pub fn run(self) -> Result<ExitCode> {
+        let words =
+            Vec::from_iter(self.command.iter().map(|word| word.to_string_lossy())).join(" ");
+        self.run_as(&format!("alcove sandbox -- {words}"), true)
+    }
+
+    /// Its changes can be undone like any others, so it runs as a conversation called `typed`. Only a
+    /// command that `is_persons_own` is given standard input, and has the toolbox installed for it.
+    pub fn run_as(&self, typed: &str, is_persons_own: bool) -> Result<ExitCode> {
         let app = App::new(&self.flags)?;
         let grants = app.grants(&self.flags.workspace()?, &self.grants)?;
+        if is_persons_own && self.flags.yes && !self.flags.offline {
+            app.runtime_beside(&[]).install_program(&app.toolbox())?;
+        }
         let mut conversation = app.conversations().create(grants.workspace())?;
         let id = conversation.id().to_owned();
         let mut worth_keeping = false;
-        let exit = self.execute(&app, grants, &mut conversation, &mut worth_keeping);
+        conversation.append(Entry::Message(Message::User(Said::by_person(typed))))?;
+        let input =
+            (is_persons_own && !io::stdin().is_terminal()).then(|| Box::new(io::stdin()) as _);
+        let exit = self.execute(&app, grants, input, &mut conversation, &mut worth_keeping);
         drop(conversation);
         if !worth_keeping && app.undo().release(&id)? {
             app.conversations().remove(&id, || Ok(()))?;
@@ -54,23 +69,14 @@ impl Sandbox {
         &self,
         app: &App,
         grants: Grants,
+        input: Input,
         conversation: &mut Conversation,
         worth_keeping: &mut bool,
     ) -> Result<Exit> {
-        let mut workbench = session::workbench(
-            app,
-            grants,
-            conversation,
-            &app.skills(conversation.workspace()),
-            app.settings.model.clone(),
-        )?;
-        let words: Vec<_> = self.command.iter().map(|word| word.to_string_lossy()).collect();
-        conversation.append(Entry::Message(Message::User(Said::by_person(format!(
-            "alcove sandbox -- {}",
-            words.join(" ")
-        )))))?;
+        let (skills, model) =
+            (app.skills(conversation.workspace()), self.model.over(&app.settings.model)?);
+        let (mut workbench, _) = session::workbench(app, grants, conversation, &skills, model)?;
         *worth_keeping = true;
-        let input = (!io::stdin().is_terminal()).then(|| Box::new(io::stdin()) as _);
         // Through a thread: a reader that is slow must hold up neither the limits nor the folder's lock.
         let (sender, receiver) = mpsc::channel::<(Stream, Vec<u8>)>();
         let cancel = app.cancel.clone();

@@ -1,4 +1,7 @@
-use alcove_protocol::{Model, Result};
+use std::collections::BTreeSet;
+
+use alcove_protocol::{Model, Problem, Result};
+use alcove_runtime::Program;
 use alcove_store::ModelChoice;
 
 use crate::app::App;
@@ -15,6 +18,12 @@ pub struct Setup {
     /// Install Tesseract, which reads scans for a model without vision, and no model
     #[arg(long, conflicts_with_all = ["default", "model", "server"])]
     ocr: bool,
+    /// Install the Python toolbox, and no model
+    #[arg(long, conflicts_with_all = ["default", "model", "server"])]
+    toolbox: bool,
+    /// Add this conda-forge package to the toolbox
+    #[arg(long = "package", value_name = "NAME", conflicts_with_all = ["default", "model", "server"])]
+    packages: Vec<String>,
     #[command(flatten)]
     flags: CommonFlags,
     #[command(flatten)]
@@ -22,12 +31,35 @@ pub struct Setup {
 }
 
 impl Setup {
+    fn programs(&self, app: &App) -> Result<()> {
+        if self.ocr {
+            app.runtime().install_program(&Program::ocr())?;
+            say("Ready: scans are read with Tesseract.");
+        }
+        if let Some(elsewhere) =
+            self.packages.iter().find(|package| package.contains(['/', ':', '[']))
+        {
+            return Err(Problem::new(format!("{elsewhere} is not the name of a package")).hint(
+                "Packages come from conda-forge alone, by name, such as: --package statsmodels",
+            ));
+        }
+        if self.toolbox || !self.packages.is_empty() {
+            let packages = Vec::from_iter(BTreeSet::from_iter(
+                app.settings.toolbox.packages.iter().chain(&self.packages).cloned(),
+            ));
+            app.runtime().install_program(&Program::toolbox(&packages))?;
+            if packages != app.settings.toolbox.packages {
+                Settings::update(&app.home, |settings| settings.toolbox.packages = packages)?;
+            }
+            say("Ready: the toolbox is installed.");
+        }
+        Ok(())
+    }
+
     pub fn run(self) -> Result<()> {
         let app = App::new(&self.flags)?;
-        if self.ocr {
-            app.runtime().tesseract()?;
-            say("Ready: scans are read with Tesseract.");
-            return Ok(());
+        if self.ocr || self.toolbox || !self.packages.is_empty() {
+            return self.programs(&app);
         }
         let mut choice = self.model.over(&if self.default {
             ModelChoice::default()

@@ -1,6 +1,7 @@
 //! `alcove read`, where it does its work: inside the sandbox, whoever asked.
 
 mod output;
+mod vision;
 mod watchdog;
 
 use std::ffi::OsString;
@@ -8,16 +9,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
-use alcove_documents::{
-    Document, NEEDS_PASSWORD, Options, Page, Region, Scans, Tables, Transcript, Voice, Wanted,
-};
+use alcove_documents::{Document, NEEDS_PASSWORD, Options, Scans, Tables, Voice, Wanted};
 use alcove_protocol::{BrokerRequest, Problem, Result};
 use alcove_sandbox::ask_harness;
 use serde::{Deserialize, Serialize};
 
 use crate::terminal;
 use output::Output;
-use watchdog::Watchdog;
+pub use watchdog::Watchdog;
 
 pub const HELPER: &str = "__read";
 /// Exit statuses.
@@ -58,11 +57,15 @@ pub struct Reading {
     language: Option<String>,
 }
 
-/// What the vision model can take.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Sight {
-    pub slots: usize,
-    pub picture_tokens: usize,
+/// The harness is asked once, and only when there is a scan.
+pub fn tesseract() -> Result<PathBuf> {
+    static PROGRAM: OnceLock<Result<PathBuf>> = OnceLock::new();
+    PROGRAM.get_or_init(|| ask_harness(&BrokerRequest::Ocr)).clone()
+}
+
+/// To the person, and not into the model's context.
+pub fn show_progress(done: usize, total: usize) {
+    let _ = ask_harness::<()>(&BrokerRequest::Progress { done, total });
 }
 
 /// Reads the file that `arguments` name, if they say so. The rest comes on standard input, where
@@ -78,8 +81,6 @@ pub fn run_helper(arguments: &[OsString]) -> Option<ExitCode> {
 
 impl Reading {
     const TOKENS: usize = 4000;
-    /// The `bash` tool would cut more than this.
-    pub const TOKENS_IN_A_SHELL: usize = 1400;
 
     pub fn run(&self, budget: usize) -> ExitCode {
         let shown = self.file.display();
@@ -108,8 +109,6 @@ impl Reading {
             language: self.language.clone(),
         };
         let document = Document::open(&self.file, &options)?;
-        let program = OnceLock::new();
-        let tesseract = || program.get_or_init(|| ask_harness(&BrokerRequest::Ocr)).clone();
         let scans = if self.vision { Scans::Leave } else { Scans::Recognise(&tesseract) };
         let Ok(pages) = self.pages.as_deref().map(str::parse).transpose();
         let unread = if self.all || self.json || self.vision || self.find.is_some() {
@@ -152,10 +151,10 @@ impl Reading {
         scans: Scans<'_>,
         watchdog: &Watchdog,
     ) -> Result<Vec<(usize, Problem)>> {
-        let sight = self.vision.then(|| ask_harness::<Sight>(&BrokerRequest::Sight)).transpose()?;
+        let sight = self.vision.then(vision::capacity).transpose()?;
 
         let cores = std::thread::available_parallelism().map_or(1, usize::from).min(8);
-        let threads = sight.map_or(cores, |sight| sight.slots);
+        let threads = sight.as_ref().map_or(cores, |sight| sight.model.slots);
         let tables = if self.vision { Tables::Html } else { Tables::Shortest };
         let output = match &self.find {
             Some(words) => Output::Matches(
@@ -165,8 +164,8 @@ impl Reading {
             None => Output::Markdown,
         };
         let work = |number, page| {
-            let page = match sight {
-                Some(sight) => transcribed(document, number, page, sight),
+            let page = match &sight {
+                Some(sight) => vision::transcribed(document, number, page, sight),
                 None => Ok(page),
             };
             watchdog.reset();
@@ -175,28 +174,18 @@ impl Reading {
             })
         };
         let mut printer = output.printer(document, self.all);
-        let mut unread = Vec::new();
+        let (mut unread, mut finished) = (Vec::new(), 0);
         document.each_page(numbers, threads, scans, work, |done| {
             let (text, why) = done?;
             unread.extend(why);
             printer.print(&text);
+            finished += 1;
+            if self.vision {
+                show_progress(finished, numbers.len());
+            }
             Ok(())
         })?;
         printer.finish();
         Ok(unread)
     }
-}
-
-/// A page that is not a picture, as a sheet is not, stays as it was read.
-fn transcribed(document: &Document, number: usize, page: Page, sight: Sight) -> Result<Page> {
-    if !document.is_drawn(&page) {
-        return Ok(page);
-    }
-    let image = match document.picture(number, Region::WHOLE, sight.picture_tokens) {
-        Ok(image) => image,
-        Err(problem) => return Ok(Page { unread: Some(problem), ..page }),
-    };
-    let label = format!("{} {number} of {}", document.unit().name(), document.count());
-    let request = BrokerRequest::Transcribe { label, image, layer: page.text_layer() };
-    Ok(ask_harness::<Transcript>(&request)?.into_page(page))
 }

@@ -11,14 +11,14 @@ use rustix::time::{ClockId, clock_gettime};
 const SECONDS_A_PAGE: i64 = 120;
 
 /// When a page was last finished.
-pub(super) struct Watchdog(Arc<AtomicI64>);
+pub struct Watchdog(Arc<AtomicI64>);
 
 fn busy_seconds() -> i64 {
     clock_gettime(ClockId::ProcessCPUTime).tv_sec
 }
 
 impl Watchdog {
-    pub(super) fn start(file: String) -> Self {
+    pub fn start(file: String) -> Self {
         let last = Arc::new(AtomicI64::new(0));
         let watched = Arc::clone(&last);
         std::thread::spawn(move || {
@@ -34,7 +34,7 @@ impl Watchdog {
         Self(last)
     }
 
-    pub(super) fn reset(&self) {
+    pub fn reset(&self) {
         self.0.store(busy_seconds(), Ordering::Relaxed);
     }
 }

@@ -41,6 +41,11 @@ pub fn print(text: &str) {
     let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
 }
 
+/// Text from files, which a terminal must not obey and a pipe must get unchanged.
+pub fn print_text(text: &str) {
+    if io::stdout().is_terminal() { print(&harmless(text)) } else { print(text) }
+}
+
 /// To standard error.
 pub fn print_aside(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());

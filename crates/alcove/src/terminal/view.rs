@@ -65,6 +65,19 @@ impl View {
     pub fn draw(&mut self, event: Event) {
         match event {
             Event::Notice { text } => self.aside(&text),
+            Event::Counted { done, total } if self.progress.live && done < total => {
+                self.progress.show(&format!("{done} of {total} done"))
+            }
+            Event::Counted { done, total } => {
+                self.progress.wipe();
+                // A log gets a line for each tenth.
+                if total >= 20
+                    && done.saturating_mul(10) / total
+                        > done.saturating_sub(1).saturating_mul(10) / total
+                {
+                    print_aside(&format!("{done} of {total} done\n"));
+                }
+            }
             Event::Progress { label, done, total } => self.progress.advance(label, done, total),
             Event::Started { model, .. } => self.quietly(&describe(&model)),
             Event::Prefill { done, total } => {

@@ -13,6 +13,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("runtime", &["gate"]),
     ("skills", &[]),
     ("documents", &[]),
+    ("passages", &["documents"]),
     ("agent", &["documents", "sandbox", "skills", "store"]),
 ];
 

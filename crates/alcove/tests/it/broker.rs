@@ -14,7 +14,7 @@ impl Broker for Slow {
     fn serve(&self, request: &BrokerRequest, job: &dyn BrokerJob) -> BrokerReply {
         let BrokerRequest::Arguments(arguments) = request else { panic!("{request:?}") };
         let manner = arguments[0].as_str();
-        job.set_awaiting_approval(manner == "approval");
+        job.set_waiting(manner == "approval");
         for tick in (0..if manner == "echo" { 0 } else { 60 }).take_while(|_| !job.is_abandoned()) {
             if manner == "progress" || (manner == "stall" && tick == 0) {
                 job.made_progress();
@@ -34,6 +34,8 @@ fn run(line: &str, time: Duration) -> (Exit, String) {
         private: scene.state.join("private"),
         program: scene.program().into(),
         aftermath: Vec::new(),
+        toolbox: None,
+        variables: Vec::new(),
         installed: Vec::new(),
         umask: 0o22,
         limits: Limits { time, stall: LIMIT / 3, ..Limits::default() },

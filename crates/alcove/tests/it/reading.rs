@@ -26,7 +26,7 @@ pub fn with_fixtures(names: &[&str]) -> Scene {
 }
 
 /// A llama-server with vision and two slots.
-fn seeing(decide: impl Fn(&Value) -> Turn + Send + Sync + 'static) -> Http {
+pub fn seeing(decide: impl Fn(&Value) -> Turn + Send + Sync + 'static) -> Http {
     Http::serve(move |request| match &*request.path {
         "/v1/models" => {
             Outgoing::new(200, json!({"data": [{"id": "eyes", "owned_by": "llamacpp"}]}))

@@ -22,7 +22,8 @@ fn tesseract_is_fetched_with_consent_and_reads_a_crooked_scan_in_its_language() 
 #[ignore = "slow: scripts/test --slow"]
 fn smolvlm_reads_a_scan_that_has_no_text() {
     const MODEL: &str = "HuggingFaceTB/SmolVLM-256M-Instruct";
-    let scene = with_fixtures(&["scan.pdf"]);
+    let scene = with_fixtures(&["sign.pdf"]);
+    scene.settings("version = 1\n[toolbox]\noffer = false\n");
     online(scene.alcove(&["setup", "--yes", "--model", MODEL])).succeeds();
     // One tile of 512 pixels in place of seventeen, which is eight times as fast.
     let projector =
@@ -41,12 +42,9 @@ fn smolvlm_reads_a_scan_that_has_no_text() {
             "2048",
             "--model",
             MODEL,
-            "scan.pdf",
+            "sign.pdf",
         ])
         .ends();
     scene.alcove(&["models", "stop"]).succeeds();
-    assert!(
-        ended.code == Some(0) && ended.stdout.to_lowercase().contains("rechnung"),
-        "{ended:#?}"
-    );
+    assert!(ended.code == Some(0) && ended.stdout.to_lowercase().contains("overdue"), "{ended:#?}");
 }

@@ -158,12 +158,23 @@ fn the_examples_in_the_built_in_skill_work() {
         ),
     );
     let text = scene.alcove(&["skills", "show", "large-files"]).succeeds().stdout;
-    let examples = text.split("```bash\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-    let outputs: Vec<_> = examples.map(|example| scene.shell(example).succeeds().stdout).collect();
+    let outputs: Vec<_> =
+        examples(&text).iter().map(|example| scene.shell(example).succeeds().stdout).collect();
     assert!(
         outputs[0].starts_with("500 big.log")
             && outputs[1].starts_with("5\n")
             && outputs[2].starts_with("120 ok")
             && outputs[3].contains("495 N ok")
     );
+}
+
+/// A block may hold others of fewer backticks.
+pub fn examples(skill: &str) -> Vec<String> {
+    let (mut lines, mut examples) = (skill.lines(), Vec::new());
+    while let Some(fence) =
+        lines.find_map(|line| line.strip_suffix("bash").filter(|fence| fence.starts_with("```")))
+    {
+        examples.push(Vec::from_iter(lines.by_ref().take_while(|line| *line != fence)).join("\n"));
+    }
+    examples
 }

@@ -10,6 +10,8 @@ pub enum Tables {
     /// Pipes, which cost fewer tokens, unless a cell spans others.
     Shortest,
     Html,
+    /// Pipes, with a spanning cell's text in each place that it covers: any row then stands alone.
+    Plain,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,7 +50,9 @@ fn write_block(out: &mut String, block: &Content, tables: Tables, in_list: bool)
             write!(out, "{indent}{} {text}", prose(&marker.into()))
         }
         Content::Table(table) => {
-            if tables == Tables::Html || table.rows.iter().flatten().any(Cell::spans) {
+            if tables == Tables::Plain {
+                pipe_table(out, &table.unspanned())
+            } else if tables == Tables::Html || table.rows.iter().flatten().any(Cell::spans) {
                 html_table(out, table)
             } else {
                 pipe_table(out, table)

@@ -45,6 +45,44 @@ impl Table {
         self.rows.iter().flatten().all(|cell| cell.text.is_blank())
     }
 
+    /// With one row of headings. Text that spans rows is repeated, as is a heading that spans columns.
+    pub(crate) fn unspanned(&self) -> Self {
+        let mut grid: Vec<Vec<Option<Inline>>> = vec![Vec::new(); self.rows.len()];
+        for (index, row) in self.rows.iter().enumerate() {
+            for cell in row {
+                let left = grid[index].iter().take_while(|place| place.is_some()).count();
+                for line in grid.iter_mut().skip(index).take(cell.rows) {
+                    line.resize(line.len().max(left + cell.columns), None);
+                    line[left..left + cell.columns].fill(Some(if index < self.header_rows {
+                        cell.text.clone()
+                    } else {
+                        Inline::default()
+                    }));
+                    line[left] = Some(cell.text.clone());
+                }
+            }
+        }
+        let mut rows = Vec::from_iter(
+            grid.into_iter()
+                .map(|line| Vec::from_iter(line.into_iter().map(Option::unwrap_or_default))),
+        );
+        for lower in
+            Vec::from_iter(rows.drain(
+                1.min(rows.len())..self.header_rows.clamp(1, rows.len().max(1)).min(rows.len()),
+            ))
+        {
+            rows[0]
+                .iter_mut()
+                .zip(lower)
+                .filter(|(upper, lower)| **upper != *lower)
+                .for_each(|(upper, lower)| upper.join(" ", lower));
+        }
+        Self {
+            rows: rows.into_iter().map(|row| row.into_iter().map(Cell::new).collect()).collect(),
+            header_rows: self.header_rows.min(1),
+        }
+    }
+
     pub(crate) fn into_lines(self) -> Inline {
         let mut lines = Inline::default();
         for row in self.rows {

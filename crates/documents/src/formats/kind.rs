@@ -71,6 +71,11 @@ impl Format {
         FORMATS.iter().find(|entry| entry.2.contains(&extension)).map(|entry| entry.0)
     }
 
+    /// The format that a file of this name should have.
+    pub fn named_like(path: &Path) -> Option<Self> {
+        Self::by_extension(&path.extension()?.to_str()?.to_lowercase())
+    }
+
     /// Whether a text editor would show it as it is.
     pub fn is_text(self) -> bool {
         matches!(

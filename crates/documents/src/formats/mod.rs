@@ -33,7 +33,7 @@ pub use folder::overview;
 pub use kind::Format;
 pub(crate) use odf::{object as odf_object, refuse_locked};
 pub(crate) use package::Package;
-pub(crate) use xml::Xml;
+pub(crate) use xml::{Xml, parse as parse_xml};
 
 const LARGEST_TEXT: u64 = 500 * MB;
 const LARGEST_MARKUP: u64 = 100 * MB;

@@ -90,6 +90,13 @@ impl Package {
         self
     }
 
+    /// In the order of their names.
+    pub(crate) fn parts(&self) -> Vec<&str> {
+        let mut parts = Vec::from_iter(self.entries().map(|entry| &*entry.name));
+        parts.sort_unstable();
+        parts
+    }
+
     pub(super) fn entries(&self) -> impl Iterator<Item = &Entry> {
         self.entries.values()
     }

@@ -11,7 +11,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use super::frame::{OPENING_ROWS, Opening, filled};
 use super::loading::Loading;
 use super::profile::{Named, Profile, Profiler};
-use super::quoted;
+use super::{Records, quoted};
 use crate::content::Content;
 use crate::content::markdown::PipeRows;
 use crate::document::{Options, Page, Pager, Source, Unit};
@@ -220,6 +220,14 @@ impl Source for Delimited {
 
     fn count(&self) -> usize {
         1
+    }
+
+    fn records(&self) -> Option<Result<Records>> {
+        let mut rows = Vec::new();
+        Some(
+            self.each_record(|_, record| rows.push((rows.len() as u64 + 1, record.clone())))
+                .map(|()| Records::of(rows)),
+        )
     }
 
     fn pitfalls(&self) -> Option<String> {

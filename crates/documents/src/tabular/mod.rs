@@ -8,13 +8,16 @@ mod json;
 mod loading;
 mod numbers;
 mod profile;
+mod records;
 mod sheet;
 mod trimmings;
 mod workbook;
 
 pub(crate) use delimited::Delimited;
 pub(crate) use json::Json;
-pub(crate) use numbers::plain as plain_number;
+pub(crate) use numbers::{plain as plain_number, readings};
+pub use records::Records;
+pub(crate) use sheet::{address, place};
 pub(crate) use workbook::{Workbook, date_of_serial};
 
 /// As a string in Python.

@@ -52,6 +52,11 @@ pub(super) fn parse(text: &str) -> Option<Number> {
     (number.values != [None, None]).then_some(number)
 }
 
+/// Its value with a decimal point, and with a decimal comma.
+pub(crate) fn readings(text: &str) -> [Option<f64>; 2] {
+    parse(text).unwrap_or_default().values
+}
+
 /// Such as `EUR 12` or `12 USD`. `INV 12` is no amount, so only the commoner codes count.
 fn without_currency_code(text: &str) -> &str {
     let codes =

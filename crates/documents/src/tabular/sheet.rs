@@ -7,8 +7,8 @@ use csv::StringRecord;
 
 use super::loading::Loading;
 use super::profile::Profiler;
-use super::quoted;
 use super::trimmings::Trimmings;
+use super::{Records, quoted};
 use crate::Tables;
 use crate::content::Content;
 use crate::content::markdown::{self, PipeRows};
@@ -16,7 +16,7 @@ use crate::document::Page;
 use crate::wording::{listed, shorten};
 
 /// Row and column, from 0.
-pub(super) type Place = (u32, u32);
+pub(crate) type Place = (u32, u32);
 pub(super) type Area = (Place, Place);
 
 pub(super) struct Sheet {
@@ -37,7 +37,16 @@ pub(super) fn letters(column: u32) -> String {
     if column < 26 { last.into() } else { format!("{}{last}", letters(column / 26 - 1)) }
 }
 
-pub(super) fn address((row, column): Place) -> String {
+/// From such as `B7`.
+pub(crate) fn place(address: &str) -> Option<Place> {
+    let (column, row) = address.split_at(
+        address.find(|digit: char| digit.is_ascii_digit()).filter(|&letters| letters <= 3)?,
+    );
+    let column = column.bytes().fold(0, |column, letter| column * 26 + u32::from(letter & 31));
+    Some((row.parse::<u32>().ok()?.checked_sub(1)?, column.checked_sub(1)?))
+}
+
+pub(crate) fn address((row, column): Place) -> String {
     format!("{}{}", letters(column), u64::from(row) + 1)
 }
 
@@ -87,6 +96,20 @@ impl Sheet {
         }
         self.row.1.clear();
         self.row.0 = next;
+    }
+
+    pub(super) fn into_records(self) -> Records {
+        let cells = self.cells.unwrap_or_default();
+        let left = cells.iter().map(|cell| cell.0.1).min().unwrap_or(0);
+        let record = |row: &[(Place, String)]| {
+            let mut record = StringRecord::new();
+            for ((_, column), text) in row {
+                (record.len()..(column - left) as usize).for_each(|_| record.push_field(""));
+                record.push_field(text.split_once(" (=").map_or(text, |(value, _)| value));
+            }
+            (u64::from(row[0].0.0) + 1, record)
+        };
+        Records::of(cells.chunk_by(|one, next| one.0.0 == next.0.0).map(record).collect())
     }
 
     pub(super) fn into_page(mut self, file: &str, name: &str, mut trimmings: Trimmings) -> Page {

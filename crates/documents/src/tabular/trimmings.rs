@@ -6,7 +6,7 @@ use std::io::{BufReader, Read};
 use alcove_protocol::Result;
 use quick_xml::events::{BytesStart, Event};
 
-use super::sheet::{Area, Place, address, letters};
+use super::sheet::{Area, address, letters, place};
 use crate::content::Content;
 use crate::formats::{Drawing, Format, Package, Xml, odf_object};
 use crate::origin::{Origin, damaged};
@@ -47,14 +47,6 @@ fn each_event(xml: &mut dyn Read, mut take: impl FnMut(Event<'_>)) -> Result<()>
         }
         buffer.clear();
     }
-}
-
-fn place(address: &str) -> Option<Place> {
-    let (column, row) = address.split_at(
-        address.find(|digit: char| digit.is_ascii_digit()).filter(|&letters| letters <= 3)?,
-    );
-    let column = column.bytes().fold(0, |column, letter| column * 26 + u32::from(letter & 31));
-    Some((row.parse::<u32>().ok()?.checked_sub(1)?, column.checked_sub(1)?))
 }
 
 fn add_run(runs: &mut Vec<(u32, u32)>, first: u32, last: u32) {

@@ -8,9 +8,9 @@ use calamine::{
     Xlsb, Xlsx,
 };
 
-use super::plain_number;
 use super::sheet::Sheet;
 use super::trimmings::Trimmings;
+use super::{Records, plain_number};
 use crate::document::{Landmark, Pager, Source, Unit};
 use crate::formats::{Format, Package, refuse_locked};
 use crate::origin::{Origin, Stream, damaged};
@@ -142,6 +142,14 @@ impl Source for Workbook {
 
     fn page_names(&self) -> Vec<String> {
         self.sheets.iter().map(|sheet| sheet.name.clone()).collect()
+    }
+
+    fn records(&self) -> Option<Result<Records>> {
+        let shown = self.sheets.iter().find(|sheet| {
+            sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet
+        })?;
+        let mut sheet = Sheet::new(None);
+        Some(self.fill(&shown.name, &mut sheet).map(|()| sheet.into_records()))
     }
 
     fn outline(&self) -> Vec<Landmark> {

@@ -28,14 +28,14 @@ pub(crate) struct Desk {
 #[derive(Default)]
 pub(crate) struct Jobs {
     running: AtomicUsize,
-    awaiting_approval: AtomicUsize,
+    waiting: AtomicUsize,
     last_progress: Mutex<Option<Instant>>,
     abandoned: AtomicBool,
 }
 
 struct Job<'a> {
     all: &'a Jobs,
-    awaiting_approval: AtomicBool,
+    waiting: AtomicBool,
 }
 
 impl Desk {
@@ -79,10 +79,10 @@ impl Desk {
         let stem = self.folder().join(&*String::from_utf8_lossy(&id));
         jobs.running.fetch_add(1, Ordering::Relaxed);
         scope.spawn(move || {
-            let job = Job { all: jobs, awaiting_approval: AtomicBool::new(false) };
+            let job = Job { all: jobs, waiting: AtomicBool::new(false) };
             // A client that breaks the protocol gets no reply; there is nobody else to tell.
             let _ = job.serve(&stem, broker);
-            job.set_awaiting_approval(false);
+            job.set_waiting(false);
             jobs.running.fetch_sub(1, Ordering::Relaxed);
         });
     }
@@ -96,7 +96,7 @@ impl Jobs {
     pub(crate) fn pause_the_clock(&self, stall: Duration) -> bool {
         let progressing =
             self.last_progress.lock().is_ok_and(|last| last.is_some_and(|at| at.elapsed() < stall));
-        self.awaiting_approval.load(Ordering::Relaxed) > 0
+        self.waiting.load(Ordering::Relaxed) > 0
             || (progressing && self.running.load(Ordering::Relaxed) > 0)
     }
 
@@ -169,10 +169,10 @@ impl BrokerJob for Job<'_> {
         }
     }
 
-    fn set_awaiting_approval(&self, awaiting: bool) {
-        match (self.awaiting_approval.swap(awaiting, Ordering::Relaxed), awaiting) {
-            (false, true) => self.all.awaiting_approval.fetch_add(1, Ordering::Relaxed),
-            (true, false) => self.all.awaiting_approval.fetch_sub(1, Ordering::Relaxed),
+    fn set_waiting(&self, awaiting: bool) {
+        match (self.waiting.swap(awaiting, Ordering::Relaxed), awaiting) {
+            (false, true) => self.all.waiting.fetch_add(1, Ordering::Relaxed),
+            (true, false) => self.all.waiting.fetch_sub(1, Ordering::Relaxed),
             _ => return,
         };
     }

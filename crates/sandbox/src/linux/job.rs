@@ -27,6 +27,8 @@ const SYSTEM_FILES: &[&str] = &[
     "/etc/ssl/openssl.cnf",
     "/etc/timezone",
     "/sys/devices/system/cpu",
+    "/var/lib/libreoffice",
+    "/var/spool/libreoffice",
     "/dev/random",
     "/dev/urandom",
 ];
@@ -97,6 +99,7 @@ impl Job {
             .map(OsString::from);
 
         let mut path = OsString::from(programs);
+        path.extend(policy.toolbox.iter().flat_map(|folder| [":".as_ref(), folder.as_os_str()]));
         path.push(":/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin");
         let mut environment: Vec<_> =
             FIXED_ENVIRONMENT.iter().map(|&(name, value)| (name, value.into())).collect();
@@ -114,6 +117,7 @@ impl Job {
             environment: environment
                 .into_iter()
                 .map(|(name, value)| (name.to_owned(), value))
+                .chain(policy.variables.iter().cloned())
                 .collect(),
             directory: grants.workspace().into(),
             readable: system.chain(granted).collect(),

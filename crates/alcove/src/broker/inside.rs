@@ -1,0 +1,101 @@
+//! `alcove` as a tool sees it. What opens a file is done here, where the tool is. The rest is handed
+//! to the harness, which decides.
+
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::process::ExitCode;
+
+use alcove_protocol::{BrokerRequest, Problem, Result};
+use clap::Parser;
+
+use crate::checking::Checking;
+use crate::finding::Finding;
+use crate::mapping::Mapping;
+use crate::reading::Reading;
+use crate::terminal;
+
+/// The `bash` tool would cut more than this.
+pub(super) const TOKENS_IN_A_SHELL: usize = 1400;
+
+/// The commands that a tool may use. Any other is the person's alone.
+#[derive(Parser)]
+#[command(
+    name = "alcove",
+    version,
+    no_binary_name = true,
+    about = "Alcove, from inside its sandbox"
+)]
+pub(super) enum Inside {
+    /// Print a document as Markdown
+    Read(Reading),
+    /// Search the folder for passages
+    Find(Finding),
+    /// Ask the same question of many files or rows, and get a table
+    Map(Mapping),
+    /// Have a task done in a fresh context, with read-only tools
+    Task {
+        #[arg(required = true)]
+        task: Vec<String>,
+    },
+    /// Reopen deliverables, and report their faults
+    Check(Checking),
+    #[command(flatten)]
+    Kit(Kit),
+    /// Say what this sandbox allows
+    Doctor,
+}
+
+/// The commands of the toolbox's kit, which reads their arguments itself.
+#[derive(clap::Subcommand, Clone)]
+pub enum Kit {
+    /// Make a styled Word, PDF, PowerPoint or HTML file from Markdown
+    Convert(KitArguments),
+    /// Make an offline HTML dashboard from Markdown
+    Dashboard(KitArguments),
+    /// Change words in a Word or PowerPoint file, tracked if wished
+    Edit(KitArguments),
+    /// Compare two versions as tracked changes
+    Redline(KitArguments),
+    /// Remove words from a file for good
+    Redact(KitArguments),
+    /// Draw a document's pages as images
+    Render(KitArguments),
+}
+
+#[derive(clap::Args, Clone)]
+#[command(disable_help_flag = true)]
+pub struct KitArguments {
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
+}
+
+pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
+    match Inside::try_parse_from(arguments) {
+        Ok(Inside::Read(reading)) => Ok(reading.run(TOKENS_IN_A_SHELL)),
+        Ok(Inside::Map(mapping)) => mapping.run(),
+        Ok(Inside::Check(checking)) => checking.run(),
+        Ok(Inside::Kit(_)) => Err(match kit() {
+            Some(mut kit) => {
+                Problem::because("Cannot start the toolbox", &kit.args(arguments).exec())
+            }
+            None => Problem::new("This needs the toolbox, which is not installed")
+                .hint("The user can install it with `alcove setup --toolbox`."),
+        }),
+        _ => {
+            let arguments =
+                arguments.iter().map(|argument| argument.to_string_lossy().into_owned()).collect();
+            let reply = alcove_sandbox::ask_broker(&BrokerRequest::Arguments(arguments))?;
+            terminal::print(&reply.stdout);
+            terminal::print_aside(&reply.stderr);
+            Ok(reply.status.into())
+        }
+    }
+}
+
+/// It takes no module from the person's folder.
+#[allow(clippy::disallowed_methods, reason = "this process is in the sandbox, and so is its child")]
+pub fn kit() -> Option<std::process::Command> {
+    let mut command = std::process::Command::new(std::env::var_os(crate::app::TOOLBOX_PYTHON)?);
+    command.args(["-P", "-m", "alcove_kit"]);
+    Some(command)
+}

@@ -1,0 +1,176 @@
+//! `alcove map`: one question to each of many files or rows. It runs inside the sandbox, and asks
+//! the harness for each answer.
+
+mod answers;
+mod fields;
+mod items;
+mod table;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use alcove_documents::Scans;
+use alcove_protocol::{BrokerRequest, Capacity, Context, Problem, Result, tokens};
+use alcove_sandbox::ask_harness;
+use serde::{Deserialize, Serialize};
+
+use crate::terminal;
+use answers::Asker;
+use fields::Field;
+use items::Item;
+use table::{Row, Table};
+
+pub const HELPER: &str = "__map";
+/// In tokens. Small models find things less well in more.
+const LONGEST_PART: usize = 12_000;
+const SHORTEST_PART: usize = 300;
+/// After so many in a row, the model is taken to be gone, and the rest are not asked.
+const MOST_FAILURES: usize = 5;
+const INCOMPLETE: u8 = 3;
+
+#[derive(clap::Args, Clone, Serialize, Deserialize)]
+pub struct Mapping {
+    /// What to find in each
+    question: String,
+    /// Files, or folders of them
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+    /// A column to fill. TYPE is text, number, date, yesno, or choices such as low/high [default: answer:text]
+    #[arg(long = "field", value_name = "NAME:TYPE[:HINT]")]
+    fields: Vec<Field>,
+    /// Ask of each row of one table
+    #[arg(long)]
+    rows: bool,
+    /// Write the table to this CSV file, and print only a summary
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+/// Runs a `Mapping` that the person gave outside the sandbox.
+pub fn run_helper(arguments: &[OsString]) -> Option<ExitCode> {
+    let [helper, mapping] = arguments else { return None };
+    let mapping: Mapping =
+        (helper == HELPER).then(|| serde_json::from_slice(mapping.as_encoded_bytes()).ok())??;
+    Some(mapping.run().inspect_err(terminal::show_problem).unwrap_or(ExitCode::FAILURE))
+}
+
+struct Job<'a> {
+    asker: Asker<'a>,
+    budget: usize,
+    scans: Scans<'a>,
+    failures: AtomicUsize,
+}
+
+impl Mapping {
+    pub fn run(mut self) -> Result<ExitCode> {
+        self.fields.extend(self.fields.is_empty().then(Field::answer));
+        if let Some(twice) = self.fields.iter().enumerate().find(|(index, field)| {
+            self.fields[..*index].iter().any(|other| other.name == field.name)
+        }) {
+            return Err(Problem::new(format!("Two fields are called {}", twice.1.name))
+                .hint("Give each its own name."));
+        }
+        let (header, items) = items::list(&self.files, self.rows, self.out.as_deref())?;
+        let capacity: Capacity = ask_harness(&BrokerRequest::Capacity)?;
+        let asker = Asker { question: &self.question, fields: &self.fields };
+        let room = (capacity.window * 4 / 5)
+            .saturating_sub(tokens::estimate(&asker.system()) + asker.longest_reply());
+        if room < SHORTEST_PART {
+            return Err(Problem::new("The question and its fields leave no room for the text")
+                .hint("Ask for fewer fields at once, or use a larger --context."));
+        }
+        self.out.as_deref().map(table::check_destination).transpose()?;
+        let job = Job {
+            asker,
+            budget: room.min(LONGEST_PART),
+            scans: Scans::Recognise(&crate::reading::tesseract),
+            failures: AtomicUsize::new(0),
+        };
+        let table = Table {
+            header,
+            fields: &self.fields,
+            has_pages: items[0].has_pages(),
+            rows: job.rows(&items, capacity.model.slots),
+        };
+        match &self.out {
+            Some(path) => {
+                std::fs::write(path, table.csv()?)
+                    .with_context(|| format!("Cannot write {}", path.display()))?;
+                terminal::print(&format!(
+                    "Wrote {}: {} rows.\n{}\n",
+                    path.display(),
+                    items.len(),
+                    table.summary()
+                ));
+            }
+            None => {
+                terminal::print(&String::from_utf8_lossy(&table.csv()?));
+                terminal::print_aside(&(table.summary() + "\n"));
+            }
+        }
+        Ok(if table.rows.iter().all(|row| row.problems.is_empty()) {
+            ExitCode::SUCCESS
+        } else {
+            INCOMPLETE.into()
+        })
+    }
+}
+
+impl Job<'_> {
+    fn rows(&self, items: &[Item], slots: usize) -> Vec<Row> {
+        let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let work = || {
+            let mut rows = Vec::new();
+            while let index = next.fetch_add(1, Ordering::Relaxed)
+                && let Some(item) = items.get(index)
+            {
+                rows.push((index, self.row(item)));
+                crate::reading::show_progress(
+                    done.fetch_add(1, Ordering::Relaxed) + 1,
+                    items.len(),
+                );
+            }
+            rows
+        };
+        let mut rows = std::thread::scope(|scope| {
+            let workers =
+                Vec::from_iter((0..slots.clamp(1, items.len())).map(|_| scope.spawn(work)));
+            Vec::from_iter(workers.into_iter().flat_map(|worker| {
+                worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            }))
+        });
+        rows.sort_by_key(|row| row.0);
+        rows.into_iter().map(|row| row.1).collect()
+    }
+
+    /// If any part fails the whole item does, since that part might have disagreed.
+    fn row(&self, item: &Item) -> Row {
+        let mut problems = Vec::new();
+        let entries = item
+            .parts(self.budget, self.scans, &mut problems)
+            .map_err(|why| why.cause)
+            .and_then(|parts| {
+                let mut found = Vec::from_iter(self.asker.fields.iter().map(|_| Vec::new()));
+                for part in parts {
+                    if self.failures.load(Ordering::Relaxed) >= MOST_FAILURES {
+                        return Err(
+                            "it was not asked, as the model had stopped answering".to_owned()
+                        );
+                    }
+                    let name = if item.has_pages() { &item.cells[0] } else { "a table" };
+                    let answers = self
+                        .asker
+                        .ask(name, &part)
+                        .inspect_err(|_| _ = self.failures.fetch_add(1, Ordering::Relaxed))
+                        .map_err(|why| why.cause)?;
+                    self.failures.store(0, Ordering::Relaxed);
+                    found.iter_mut().zip(answers?).for_each(|(all, answer)| all.extend(answer));
+                }
+                Ok(found.into_iter().map(answers::entry).collect())
+            });
+        let entries = entries.map_err(|why| problems.insert(0, why)).unwrap_or_default();
+        Row { cells: item.cells.clone(), entries, problems }
+    }
+}
