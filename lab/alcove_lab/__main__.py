@@ -1,7 +1,7 @@
 import argparse
 from pathlib import Path
 
-from . import context, documents, faults, speed, trial
+from . import context, documents, faults, search, speed, trial
 from .harnesses import install_peers, isolate
 
 
@@ -14,6 +14,9 @@ def main() -> None:
     commands.add_parser("context", help="measure what all three do with long output and long runs")
     reading = commands.add_parser("documents", help="score and time the reader beside pymupdf4llm and liteparse")
     reading.add_argument("folder", type=Path, help="the ICDAR 2013 table set: each NAME.pdf beside NAME-str.xml")
+    finding = commands.add_parser("search", help="time `alcove find` on many copies of some documents")
+    finding.add_argument("folders", type=Path, nargs="+")
+    finding.add_argument("--files", type=int, nargs="+", default=[500, 5000])
     tasks = commands.add_parser("trial", help="give a real model twenty simple file tasks")
     tasks.add_argument("flags", nargs=argparse.REMAINDER, help="after --: flags for `alcove run`")
     arguments = parser.parse_args()
@@ -29,6 +32,8 @@ def main() -> None:
         speed.main(arguments.repeats)
     elif arguments.command == "documents":
         documents.main(arguments.folder.resolve())
+    elif arguments.command == "search":
+        search.main(arguments.folders, arguments.files)
     else:
         {"faults": faults.main, "context": context.main}[arguments.command]()
 

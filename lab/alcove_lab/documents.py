@@ -7,12 +7,12 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from . import ALCOVE, adjacency
-from .harnesses import PEERS, PROGRAMS, count_tokens
+from .harnesses import PEERS, count_tokens
 from .report import print_table
+from .timing import timed
 
 READERS = PEERS / "readers"
 PYTHON = READERS / "bin/python"
@@ -32,37 +32,21 @@ for path in itertools.cycle(sys.argv[2:]):
 book.select(range(1000)); book.save(sys.argv[1])"""
 
 
-@dataclass(frozen=True)
-class Timed:
-    output: str
-    seconds: float
-    cpu_seconds: float
-    peak_megabytes: float
-
-
 def install_readers() -> None:
     if not READERS.exists():
         subprocess.run([sys.executable, "-m", "venv", READERS], check=True)
     subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", *PACKAGES], check=True, stdout=sys.stderr)
 
 
-def _timed(*command: str | Path) -> Timed:
-    with tempfile.NamedTemporaryFile("r") as figures:
-        timing: list[str | Path] = [PROGRAMS / "time", "--output", figures.name, "--format", "%e %U %S %M"]
-        output = subprocess.run([*timing, *command], capture_output=True, text=True, check=True).stdout
-        seconds, user, system, kilobytes = map(float, figures.read().split())
-    return Timed(output, seconds, user + system, kilobytes / 1000)
-
-
 def _pdf_rows(files: list[Path]) -> Iterator[list[str]]:
     truths = [adjacency.labelled(path.with_name(f"{path.stem}-str.xml")) for path in files]
-    pages = sum(_timed(ALCOVE, "read", "--json", path).output.count("\n") for path in files)
+    pages = sum(timed(ALCOVE, "read", "--json", path).output.count("\n") for path in files)
     commands: dict[str, list[str | Path]] = {
         "Alcove": ["bash", "-c", 'for file; do "$0" read --all "$file"; printf "\\0"; done', ALCOVE],
         **{name: [PYTHON, "-c", code + EACH_FILE] for name, code in PEER_CODE.items()},
     }
     for name, command in commands.items():
-        run = _timed(*command, *files)
+        run = timed(*command, *files)
         score = adjacency.f1(list(zip(truths, map(adjacency.written, run.output.split("\0")[:-1]), strict=True)))
         yield [name, f"{score:.3f}", f"{run.cpu_seconds / pages * 1000:.1f}"]
 
@@ -82,12 +66,12 @@ def _orders(path: Path, rows: int) -> Path:
 
 def _size_rows(files: list[Path], scratch: Path) -> Iterator[list[str]]:
     def row(name: str, *command: str | Path) -> list[str]:
-        run = min((_timed(*command) for _ in range(3)), key=lambda run: run.seconds)
+        run = min((timed(*command) for _ in range(3)), key=lambda run: run.seconds)
         tokens = f"{count_tokens(run.output):,}" if 0 < len(run.output) < 100_000 else ""
         return [name, f"{run.seconds:.2f}", f"{run.cpu_seconds:.2f}", f"{run.peak_megabytes:.0f}", tokens]
 
     book = scratch / "book.pdf"
-    _timed(PYTHON, "-c", JOIN, book, *files)
+    timed(PYTHON, "-c", JOIN, book, *files)
     yield row("1,000-page PDF: outline and first pages", ALCOVE, "read", book)
     yield row("1,000-page PDF: all", ALCOVE, "read", "--all", book)
     yield row("The same, by liteparse", PYTHON, "-c", PEER_CODE["liteparse"] + EACH_FILE, book)

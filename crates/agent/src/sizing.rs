@@ -68,10 +68,11 @@ impl Spool {
         file.write_all(&self.memory).map(|()| file)
     }
 
-    /// The output in about `budget` tokens. `shown_as` is the file's name for the model.
-    pub(crate) fn finish(mut self, budget: usize, shown_as: &str) -> String {
+    /// The output as it is if it has at most `whole` tokens, and else in about `budget`. `shown_as` is
+    /// the file's name for the model.
+    pub(crate) fn finish(mut self, (budget, whole): (usize, usize), shown_as: &str) -> String {
         let text = String::from_utf8_lossy(&self.memory);
-        if self.file.is_none() && tokens::estimate(&text) <= budget {
+        if self.file.is_none() && tokens::estimate(&text) <= whole {
             return text.into_owned();
         }
         let saved =
@@ -185,7 +186,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let mut spool = Spool::new(folder.path().join("out"));
         output.chunks(5000).for_each(|chunk| spool.push(chunk));
-        (spool.finish(budget, "OUT"), std::fs::read(folder.path().join("out")).ok())
+        (spool.finish((budget, budget), "OUT"), std::fs::read(folder.path().join("out")).ok())
     }
 
     #[test]

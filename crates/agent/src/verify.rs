@@ -102,6 +102,13 @@ impl Evidence {
             lines.push(format!("- {}{start}", self.state_of(file)));
         }
         for report in &self.checks {
+            lines.extend((!report.outline.is_empty()).then(|| {
+                format!(
+                    "- {} has: {:?}",
+                    report.file,
+                    tokens::prefix(&report.outline.join(" | "), 100)
+                )
+            }));
             let figures = report
                 .unsourced_in_words(MOST_FIGURES)
                 .map(|figures| format!("{figures}. Confirm each with code, or mend it"));

@@ -208,6 +208,11 @@ impl App {
         if let Some(toolbox) = &toolbox {
             variables.push((TOOLBOX_PYTHON.to_owned(), toolbox.programs.join("python").into()));
             variables.extend_from_slice(&toolbox.variables);
+            // DuckDB crashes if it cannot read /proc, unless these tell it what it may use.
+            let cores = std::thread::available_parallelism().map_or(1, usize::from);
+            let megabytes = self.settings.tool_limits().memory() / 1_000_000;
+            variables.push(("SLURM_CPUS_ON_NODE".to_owned(), cores.to_string().into()));
+            variables.push(("SLURM_MEM_PER_NODE".to_owned(), megabytes.to_string().into()));
         }
         Ok(Policy {
             toolbox: toolbox.map(|toolbox| toolbox.programs),

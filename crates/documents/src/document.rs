@@ -91,7 +91,7 @@ pub(crate) trait Source: Send + Sync {
     fn pitfalls(&self) -> Option<String> {
         None
     }
-    fn records(&self) -> Option<Result<Records>> {
+    fn records(&self, _sheet: Option<&str>) -> Option<Result<Records>> {
         None
     }
     /// How far the page's text is turned, where the file tells.
@@ -197,9 +197,9 @@ impl Document {
         self.source.pitfalls()
     }
 
-    /// Of a CSV file, or of a workbook's first sheet.
-    pub fn records(&self) -> Result<Records> {
-        self.source.records().unwrap_or_else(|| {
+    /// Of a CSV file, or of a workbook's `sheet`, which need not be named if only one has rows.
+    pub fn records(&self, sheet: Option<&str>) -> Result<Records> {
+        self.source.records(sheet).unwrap_or_else(|| {
             Err(Problem::new("it is not a table").hint("Name a CSV file or a workbook."))
         })
     }

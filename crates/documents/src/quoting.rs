@@ -25,6 +25,11 @@ fn essence(text: &str) -> String {
         };
         // Brackets keep 30 from being found in 130.
         essence.extend((is_digit(index) && !goes_on(before, -1)).then_some('('));
+        let is_minus = |index: usize| {
+            letters.get(index).is_some_and(|sign| "-−".contains(*sign))
+                && letters.get(index.wrapping_sub(1)).is_none_or(|sign| " (".contains(*sign))
+        };
+        essence.extend((is_digit(index) && is_minus(before)).then_some('-'));
         essence.extend(
             (letter.is_alphanumeric()
                 || ".,".contains(letter) && is_digit(before) && is_digit(index + 1))
@@ -40,7 +45,7 @@ impl Quotable {
         Self(essence(text))
     }
 
-    /// An ellipsis in `quote` stands for any words.
+    /// An ellipsis in `quote` stands for any words, but not for a denial alone.
     pub fn has(&self, quote: &str) -> bool {
         let parts = Vec::from_iter(
             quote.replace("...", "…").split('…').map(essence).filter(|part| !part.is_empty()),
@@ -48,7 +53,10 @@ impl Quotable {
         !parts.is_empty()
             && parts
                 .iter()
-                .try_fold(&*self.0, |rest, part| Some(rest.split_once(part)?.1))
+                .try_fold(&*self.0, |rest, part| {
+                    let (skipped, rest) = rest.split_once(part)?;
+                    (!["not", "no", "never"].contains(&skipped)).then_some(rest)
+                })
                 .is_some()
     }
 }
@@ -60,12 +68,17 @@ mod tests {
     #[test]
     fn a_quotation_may_differ_in_form_but_not_in_a_word_or_a_figure() {
         let page = Quotable::new(
-            "The **fee** is $1,500.00<sup>2</sup>, due within\n130 days; the ﬁnal “re-\nnewal” is <ins by=\"A\">void</ins>.",
+            "The **fee** is $1,500.00<sup>2</sup>, due within\n130 days; the ﬁnal “re-\nnewal” is <ins by=\"A\">void</ins>. It is not due at -3.2% in 2020-21.",
         );
         assert!(
-            ["the fee is $1,500.00, due", "final \"renewal\" is void", "The fee ... 130 days"]
-                .iter()
-                .all(|quote| page.has(quote))
+            [
+                "the fee is $1,500.00, due",
+                "final \"renewal\" is void",
+                "The fee ... 130 days",
+                "at −3.2% in 2020–21"
+            ]
+            .iter()
+            .all(|quote| page.has(quote))
         );
         assert!(
             ![
@@ -74,6 +87,8 @@ mod tests {
                 "fee is $15,000.0",
                 "130 days ... the fee",
                 "the fee is not",
+                "due at 3.2%",
+                "It is ... due at",
                 "…"
             ]
             .iter()

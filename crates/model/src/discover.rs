@@ -261,7 +261,9 @@ impl Inquiry<'_> {
     ) -> Profile {
         // These two batch as many requests as they are sent.
         let slots = if matches!(dialect, Dialect::Vllm | Dialect::Sglang) { 8 } else { 1 };
-        let info = ModelInfo { name, window, vision, slots, native_tools, remote: None };
+        let caches_prompts = dialect != Dialect::Unknown;
+        let info =
+            ModelInfo { name, window, vision, slots, native_tools, caches_prompts, remote: None };
         let pulse = (dialect != Dialect::Unknown).then(|| format!("{}/models", self.api));
         Profile { dialect, pulse, chat_path: format!("{}/chat/completions", self.api), info }
     }

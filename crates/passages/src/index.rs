@@ -77,6 +77,22 @@ fn schema() -> (Schema, Fields) {
     (schema.build(), fields)
 }
 
+/// Tantivy can crash on a damaged file, and checksums would take longer than a search.
+fn is_as_committed(store: &tantivy::Index, folder: &Path) -> Option<bool> {
+    let committed = folder.join("meta.json").metadata().ok()?.modified().ok()?;
+    let segments = store.searchable_segment_ids().ok()?;
+    let is_in_use =
+        |name: &str| segments.iter().any(|segment| name.starts_with(&segment.uuid_string()));
+    let mut files = folder
+        .read_dir()
+        .ok()?
+        .flatten()
+        .filter(|file| is_in_use(&file.file_name().to_string_lossy()));
+    Some(files.all(|file| {
+        file.metadata().and_then(|status| status.modified()).is_ok_and(|time| time <= committed)
+    }))
+}
+
 impl Index {
     /// The caller sees to it that only one process has `folder` open.
     pub fn open(folder: &Path) -> Result<Self> {
@@ -84,7 +100,10 @@ impl Index {
         let saved = tantivy::Index::open_in_dir(folder).ok().and_then(|store| {
             let manifest: Manifest =
                 serde_json::from_str(&store.load_metas().ok()?.payload?).ok()?;
-            (manifest.version == VERSION && store.reader().is_ok()).then_some((store, manifest))
+            (manifest.version == VERSION
+                && is_as_committed(&store, folder)?
+                && store.reader().is_ok())
+            .then_some((store, manifest))
         });
         if let Some((store, manifest)) = saved {
             return Ok(Self { store, fields, manifest });

@@ -65,6 +65,11 @@ pub(crate) fn words(text: &str) -> Vec<String> {
         }
         if is_wordy {
             word.push(letter);
+            let has_no_cents = index >= 2
+                && word.len() > 2
+                && matches!(letters[index - 2..=index], ['.' | ',', '0', '0'])
+                && !next.is_ascii_digit();
+            word.truncate(word.len() - if has_no_cents { 2 } else { 0 });
         } else if is_unspaced(letter) {
             words.push([letter, next].into_iter().filter(|letter| is_unspaced(*letter)).collect());
         }
@@ -93,11 +98,16 @@ pub(crate) fn is_lone_letter(word: &str) -> bool {
 
 /// The name of its stemmer.
 pub(crate) fn language(text: &str) -> String {
-    let guess = whatlang::detect(&text[..text.floor_char_boundary(SAMPLE)])
-        .filter(|guess| guess.confidence() > 0.5);
-    let name =
-        guess.map(|guess| guess.lang().eng_name().to_lowercase().replace("bokmal", "norwegian"));
-    name.filter(|name| Stemmer::try_from_name(name).is_ok()).unwrap_or(DEFAULT_LANGUAGE.to_owned())
+    let guess = whatlang::detect(&text[..text.floor_char_boundary(SAMPLE)]);
+    let likeliest = match guess.as_ref().map(whatlang::Info::script) {
+        Some(whatlang::Script::Cyrillic) => "russian",
+        Some(whatlang::Script::Arabic) => "arabic",
+        _ => DEFAULT_LANGUAGE,
+    };
+    let name = guess
+        .filter(|guess| guess.confidence() > 0.5)
+        .map(|guess| guess.lang().eng_name().to_lowercase().replace("bokmal", "norwegian"));
+    name.filter(|name| Stemmer::try_from_name(name).is_ok()).unwrap_or(likeliest.to_owned())
 }
 
 pub(crate) struct Stems(Option<Stemmer>);
@@ -152,6 +162,7 @@ mod tests {
             ("€1,234.50", "1.234,50"),
             ("ＡＢＣ ﬁle", "abc file"),
             ("Łódź", "Lodz"),
+            ("$1,250,000.00", "1250000"),
         ];
         for (one, other) in pairs {
             assert_eq!(words(one), words(other));

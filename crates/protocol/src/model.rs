@@ -31,6 +31,9 @@ pub struct ModelInfo {
     pub slots: usize,
     /// Whether the model's chat template knows tools. If not, it acts through a JSON schema.
     pub native_tools: bool,
+    /// Whether its server is of a kind that is known to cache prompts.
+    #[serde(skip)]
+    pub caches_prompts: bool,
     /// The host that runs the model, when that is another machine.
     pub remote: Option<String>,
 }

@@ -47,6 +47,16 @@ pub struct Limits {
     pub output_bytes: u64,
 }
 
+impl Limits {
+    /// In bytes.
+    pub fn memory(&self) -> u64 {
+        self.memory_bytes.unwrap_or_else(|| {
+            let system = rustix::system::sysinfo();
+            system.totalram * u64::from(system.mem_unit) / 2
+        })
+    }
+}
+
 impl Default for Limits {
     fn default() -> Self {
         Self {

@@ -58,10 +58,11 @@ pub(crate) fn rebuild(
     }
     let mut left = room.saturating_sub(LABELS + tokens::estimate(&notes.concat()));
 
-    // The last step comes before the person's older words: the model has yet to see its result.
-    let last_step = step_starts(messages).next().filter(|&(_, cost)| cost <= left / 2);
     let wanted: usize =
         keepsakes.persons_words.iter().map(|words| tokens::estimate(words) + SEPARATOR).sum();
+    // The last step comes before the person's older words: the model has yet to see its result.
+    let for_last_step = (left / 2).max(left.saturating_sub(wanted));
+    let last_step = step_starts(messages).next().filter(|&(_, cost)| cost <= for_last_step);
     let spare = left.saturating_sub(wanted).min(room / 4);
     let tail = step_starts(messages).take_while(|&(_, cost)| cost <= spare).last().or(last_step);
     let (older, tail) = messages.split_at(tail.map_or(messages.len(), |(start, _)| start));

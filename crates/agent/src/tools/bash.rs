@@ -32,7 +32,7 @@ pub(crate) struct Arguments {
 pub(crate) fn run(
     workbench: &mut Workbench,
     arguments: Arguments,
-    budget: usize,
+    budget: (usize, usize),
 ) -> Result<Answer> {
     if arguments.command.len() > LONGEST_COMMAND || arguments.command.contains('\0') {
         return Ok(Answer::failure(

@@ -65,7 +65,11 @@ impl Agent {
         let [output, page, skill] = [output, page, self.budget.working() / 4]
             .map(|tokens| self.history.to_estimated(tokens));
         let operation = match call.name.as_str() {
-            "bash" => return tools::bash(&mut self.workbench, typed(arguments)?, output),
+            "bash" => {
+                // To cut what nearly fits only makes the model ask again.
+                let whole = (output * 2).min(page);
+                return tools::bash(&mut self.workbench, typed(arguments)?, (output, whole));
+            }
             tools::skill::NAME => {
                 return Ok(tools::skill::run(
                     &self.skills,

@@ -61,7 +61,11 @@ impl MainThread {
 
     /// Counts one more question of `tokens`. A remote server is not sent the conversation for this.
     pub(super) fn keep_cached(&self, model: &mut dyn Model, tokens: usize, cancel: &Cancel) {
-        let ModelInfo { window: Some(window), remote: None, .. } = *model.info() else { return };
+        let ModelInfo { window: Some(window), caches_prompts: true, remote: None, .. } =
+            *model.info()
+        else {
+            return;
+        };
         let mut state = self.state();
         state.since = (state.since.0 + 1, state.since.1 + tokens);
         if state.since.0 < QUESTIONS_BETWEEN_USES && state.since.1 < window as usize {

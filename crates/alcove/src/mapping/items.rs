@@ -28,10 +28,11 @@ pub(super) struct Part(pub Vec<(Option<usize>, String)>);
 pub(super) fn list(
     paths: &[PathBuf],
     as_rows: bool,
+    sheet: Option<&str>,
     except: Option<&Path>,
 ) -> Result<(Vec<String>, Vec<Item>)> {
     let (header, items) = match (paths, as_rows) {
-        ([path], true) => rows(path).map_err(|why| Problem {
+        ([path], true) => rows(path, sheet).map_err(|why| Problem {
             cause: format!("Cannot read {}: {}", path.display(), why.cause),
             ..why
         })?,
@@ -78,8 +79,8 @@ fn files(paths: &[PathBuf], except: Option<&Path>) -> Result<Vec<Item>> {
     Ok(files.into_iter().map(item).collect())
 }
 
-fn rows(path: &Path) -> Result<(Vec<String>, Vec<Item>)> {
-    let records = Document::open(path, &Options::default())?.records()?;
+fn rows(path: &Path, sheet: Option<&str>) -> Result<(Vec<String>, Vec<Item>)> {
+    let records = Document::open(path, &Options::default())?.records(sheet)?;
     let item = |(number, cells): (u64, Vec<String>)| {
         let lines = records
             .header

@@ -43,6 +43,9 @@ pub struct Mapping {
     /// Ask of each row of one table
     #[arg(long)]
     rows: bool,
+    /// The sheet that has those rows
+    #[arg(long, value_name = "NAME", requires = "rows")]
+    sheet: Option<String>,
     /// Write the table to this CSV file, and print only a summary
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -72,7 +75,14 @@ impl Mapping {
             return Err(Problem::new(format!("Two fields are called {}", twice.1.name))
                 .hint("Give each its own name."));
         }
-        let (header, items) = items::list(&self.files, self.rows, self.out.as_deref())?;
+        let (header, items) =
+            items::list(&self.files, self.rows, self.sheet.as_deref(), self.out.as_deref())?;
+        if let Some(Field { name, .. }) =
+            self.fields.iter().find(|field| header.contains(&field.name))
+        {
+            return Err(Problem::new(format!("The table has a column {name} already"))
+                .hint("Give the new one another name, with --field."));
+        }
         let capacity: Capacity = ask_harness(&BrokerRequest::Capacity)?;
         let asker = Asker { question: &self.question, fields: &self.fields };
         let room = (capacity.window * 4 / 5)

@@ -19,12 +19,8 @@ fn faults(ended: &Ended) -> Vec<&str> {
 #[test]
 fn a_scripts_workbook_gets_its_values_and_keeps_all_else() {
     let scene = with_deliverables();
-    let parts = || {
-        scene
-            .shell("unzip -v good.xlsx | awk '/xml/ && !/sheet1.xml$/ { print $7, $8 }'")
-            .succeeds()
-            .stdout
-    };
+    let parts =
+        || python(&scene, "deliverables.py", &json!({"folder": scene.work, "parts": "good.xlsx"}));
     let before = parts();
     scene
         .alcove(&["check", "good.xlsx"])
@@ -34,7 +30,7 @@ fn a_scripts_workbook_gets_its_values_and_keeps_all_else() {
         python(&scene, "deliverables.py", &json!({"folder": scene.work, "values": "good.xlsx"})),
         json!([42.5, "a<b", true, 14.17])
     );
-    assert!(before.contains("chart1.xml") && before == parts());
+    assert!(before.to_string().contains("chart1.xml") && before == parts());
 
     let stored = std::fs::read(scene.work.join("good.xlsx")).unwrap();
     scene.alcove(&["check", "good.xlsx"]).succeeds();
@@ -150,4 +146,18 @@ fn an_answer_is_held_back_once_for_what_the_check_finds() {
     let clean =
         Script::new([bash("echo $((1200 + 34))"), write("b.md", "Total: 1,234."), say("Done.")]);
     assert_eq!(scene.run(&clean).succeeds().stdout, "Done.\n");
+}
+
+#[test]
+fn a_value_that_might_differ_from_excels_is_never_stored() {
+    let scene = with_deliverables();
+    scene.alcove(&["check", "doubtful.xlsx"]).succeeds().says("unchecked");
+    assert_eq!(
+        python(
+            &scene,
+            "deliverables.py",
+            &json!({"folder": scene.work, "values": "doubtful.xlsx"})
+        ),
+        json!([null, null, null, null, 42.5])
+    );
 }

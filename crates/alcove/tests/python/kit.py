@@ -257,6 +257,12 @@ class Kit(unittest.TestCase):
         self.assertEqual((sheet["A2"].data_type, sheet["B2"].number_format), ("s", "yyyy-mm-dd"))
         self.assertEqual((sheet["B3"].value, sheet.freeze_panes, sheet.auto_filter.ref), (None, "A2", "A1:D3"))
 
+    def test_a_formula_that_gives_a_date_is_shown_as_one(self):
+        frame = pandas.DataFrame({"Renews": pandas.to_datetime(["2027-03-01"]), "Days": [30]})
+        formulas = {"Last": '=IF({Days}="","",{Renews}-{Days})', "Gap": "={Renews}-{Last}", "On": "=EDATE({Last},12)"}
+        sheet = add_sheet(openpyxl.Workbook(), "Data", frame, formulas)
+        self.assertEqual(["yy" in cell.number_format for cell in sheet[2]], [True, False, True, False, True])
+
     def test_matplotlib_draws_other_scripts_without_a_warning(self):
         code = "import matplotlib.pyplot as p; p.title('中文 한국 ไทย नमस्ते'); p.savefig('m.png')"
         result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)

@@ -15,7 +15,9 @@ static CITATION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?i){name}{pages}{after}")).expect("it is tested")
 });
 static QUOTE_BEFORE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"["“„«]([^"“”„«»]{3,})["”“»][.,*]*\s*[(\[]$"#).expect("it is tested")
+    let (marked, set_off) =
+        (r#"["“„«]([^"“”„«»]{3,})["”“»][.,*]*"#, r#"(?m:^)> ([^"“”„«»\n]{3,})"#);
+    Regex::new(&format!(r"(?:{marked}|{set_off})\s*[(\[]$")).expect("it is tested")
 });
 
 struct Citation<'a> {
@@ -33,7 +35,7 @@ fn in_text(text: &str) -> impl Iterator<Item = Citation<'_>> {
             &text[text.floor_char_boundary(name.start().saturating_sub(1500))..name.start()];
         let quote = found
             .name("after")
-            .or_else(|| QUOTE_BEFORE.captures(before)?.get(1))
+            .or_else(|| QUOTE_BEFORE.captures(before)?.iter().skip(1).flatten().next())
             .map(|quote| quote.as_str());
         let pages = number("first").map(|first| (first, number("last").unwrap_or(first)));
         let is_bracketed = before.ends_with(['(', '['])

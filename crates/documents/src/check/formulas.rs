@@ -12,6 +12,7 @@ use ironcalc::base::expressions::token::Error;
 use ironcalc::base::types::{Cell, FormulaValue};
 
 use super::Report;
+use super::inputs::{ARRAYS, Inputs};
 use super::storing::{self, Value, Written};
 use crate::formats::Package;
 use crate::tabular::{address, place, plain_number};
@@ -48,23 +49,19 @@ pub(super) type Spot = (u32, i32, i32);
 
 pub(super) struct Workbook(Model<'static>);
 
-/// What a formula reads.
-#[derive(Default)]
-struct Inputs {
-    areas: Vec<(Spot, Spot)>,
-    /// It reads cells that are known only once it runs.
-    is_indirect: bool,
-    unknown: Option<String>,
-}
-
 pub(super) fn recalculate(path: &Path, package: &Package, report: &mut Report) -> Option<Workbook> {
     let loaded = std::fs::read(path).map_err(|error| error.to_string()).and_then(|bytes| {
-        let workbook = ironcalc::import::load_from_xlsx_bytes(&bytes, "book", "en", "UTC")
+        if storing::counts_from_1904(package).map_err(|problem| problem.cause)? {
+            return Err("its dates count from 1904".to_owned());
+        }
+        let mut workbook = ironcalc::import::load_from_xlsx_bytes(&bytes, "book", "en", "UTC")
             .map_err(|error| error.to_string())?;
-        Ok((
-            Model::from_workbook(workbook, "en")?,
-            storing::written(package).map_err(|problem| problem.cause)?,
-        ))
+        let (written, blanks) = storing::written(package).map_err(|problem| problem.cause)?;
+        // openpyxl calls an empty cell a number, and IronCalc then takes it for 0.
+        for (sheet, row, column) in blanks {
+            workbook.worksheet_mut(sheet)?.cell_clear_contents(row, column)?;
+        }
+        Ok((Model::from_workbook(workbook, "en")?, written))
     });
     let (mut model, written) = loaded
         .map_err(|why| report.notes.push(format!("its formulas are unchecked: {why}")))
@@ -77,6 +74,12 @@ pub(super) fn recalculate(path: &Path, package: &Package, report: &mut Report) -
             .push(format!("the values of its formulas could not be stored: {}", problem.cause));
     }
     Some(workbook)
+}
+
+/// Excel writes at most 15 digits.
+fn has_long_fraction(text: &str) -> bool {
+    text.split(|sign: char| !sign.is_ascii_digit() && sign != '.')
+        .any(|number| number.contains('.') && number.len() > 16)
 }
 
 impl Workbook {
@@ -150,6 +153,10 @@ impl Workbook {
                 })
             }) {
                 inputs.unknown = Some("a link to another workbook".to_owned());
+            } else if written.get(&spot).is_some_and(|cell| cell.is_array) {
+                inputs.unknown = Some(ARRAYS.to_owned());
+            } else if matches!(&value, FormulaValue::Text(text) if has_long_fraction(text)) {
+                inputs.unknown = Some("a number as text, which Excel rounds".to_owned());
             } else if matches!(
                 value,
                 FormulaValue::Error { ei: Error::NIMPL, .. } | FormulaValue::Unevaluated
@@ -278,74 +285,5 @@ impl Workbook {
             if is_scripted { ", and their values stored" } else { "" }
         ));
         Ok(())
-    }
-}
-
-impl Inputs {
-    fn gather(&mut self, node: &Node, at: Spot) {
-        let fixed = |offset: i32, is_absolute: bool, own: i32| {
-            if is_absolute { offset } else { own + offset }
-        };
-        match node {
-            Node::ReferenceKind {
-                sheet_index, absolute_row, absolute_column, row, column, ..
-            } => {
-                let cell = (
-                    *sheet_index,
-                    fixed(*row, *absolute_row, at.1),
-                    fixed(*column, *absolute_column, at.2),
-                );
-                self.areas.push((cell, cell));
-            }
-            Node::RangeKind {
-                sheet_index,
-                absolute_row1,
-                absolute_column1,
-                row1,
-                column1,
-                absolute_row2,
-                absolute_column2,
-                row2,
-                column2,
-                ..
-            } => {
-                let rows = [fixed(*row1, *absolute_row1, at.1), fixed(*row2, *absolute_row2, at.1)];
-                let columns = [
-                    fixed(*column1, *absolute_column1, at.2),
-                    fixed(*column2, *absolute_column2, at.2),
-                ];
-                let corner = |pick: fn(i32, i32) -> i32| {
-                    (*sheet_index, pick(rows[0], rows[1]), pick(columns[0], columns[1]))
-                };
-                self.areas.push((corner(i32::min), corner(i32::max)));
-            }
-            Node::OpConcatenateKind { left, right }
-            | Node::OpSumKind { left, right, .. }
-            | Node::OpProductKind { left, right, .. }
-            | Node::OpPowerKind { left, right }
-            | Node::CompareKind { left, right, .. }
-            | Node::OpRangeKind { left, right } => {
-                self.is_indirect |= matches!(node, Node::OpRangeKind { .. });
-                [left, right].into_iter().for_each(|side| self.gather(side, at));
-            }
-            Node::FunctionKind { kind, args } => {
-                self.is_indirect |= ["Indirect", "Offset"].contains(&&*format!("{kind:?}"));
-                args.iter().for_each(|argument| self.gather(argument, at));
-            }
-            Node::UnaryKind { right: inner, .. }
-            | Node::ImplicitIntersection { child: inner, .. }
-            | Node::LambdaDefKind { body: inner, .. } => self.gather(inner, at),
-            Node::NamedFunctionKind { name, .. } => {
-                self.unknown = Some(format!(
-                    "{} is misspelt, or a function that Alcove lacks",
-                    name.to_uppercase()
-                ))
-            }
-            Node::DefinedNameKind(_)
-            | Node::TableNameKind(_)
-            | Node::SpillRangeOperator { .. }
-            | Node::LambdaCallKind { .. } => self.is_indirect = true,
-            _ => {}
-        }
     }
 }

@@ -13,7 +13,7 @@ use crate::{Format, picture};
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     let kinds = [
         r"(?i:lorem ipsum|click to (?:add|edit) \w+)",
-        r"\b(?:TODO|TBD|FIXME|XXX+)\b",
+        r"\b(?:TODO|TBD|FIXME)\b|[$€£]XX+\b|\bXX+%",
         r"\{\{[^{}]*\}\}|\{[a-z_]{2,}(?::[^{} ]*)?\}",
         r"\[(?i:insert|your|placeholder|not filled in|add |name\]|date\]|company|client)[^\]\n]{0,40}\]?",
         // What Python prints for a value that was missing.

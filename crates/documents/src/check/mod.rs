@@ -3,6 +3,7 @@
 mod citations;
 mod figures;
 mod formulas;
+mod inputs;
 mod leftovers;
 mod parts;
 mod slides;
@@ -28,6 +29,8 @@ pub struct Report {
     pub file: String,
     /// What it is, and what was found in order.
     pub facts: Vec<String>,
+    /// Its sheets, or its headings.
+    pub outline: Vec<String>,
     pub faults: Vec<String>,
     /// What could not be checked, or may be meant.
     pub notes: Vec<String>,
@@ -115,6 +118,10 @@ fn examine(
     if passages.iter().all(|passage| matches!(passage.text.trim(), "" | "[Blank]")) {
         report.faults.push("it is empty".to_owned());
     }
+    let words = || passages.iter().map(|passage| passage.text.split_whitespace().count()).sum();
+    report.facts.extend(
+        (format == Format::Word).then(|| format!("about {}", wording::counted(words(), "word"))),
+    );
     if format == Format::Html || origin.extension() == "md" {
         report.add_faults(leftovers::missing_pictures(
             path,
@@ -146,6 +153,7 @@ fn passages(document: &Document, report: &mut Report) -> Result<Vec<Passage>> {
             } else {
                 format!(" on {} {number}", document.unit().name())
             };
+            report.outline.extend(page.landmarks(number).map(|landmark| landmark.title));
             let text = page.markdown(Tables::Plain);
             report.faults.extend(page.unread.map(|why| format!("{}{place}", why.cause)));
             report.faults.extend(
@@ -157,5 +165,8 @@ fn passages(document: &Document, report: &mut Report) -> Result<Vec<Passage>> {
             Ok(())
         },
     )?;
+    if document.unit() == crate::Unit::Sheet {
+        report.outline = document.page_names();
+    }
     Ok(passages)
 }

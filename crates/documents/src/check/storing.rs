@@ -22,6 +22,7 @@ pub(super) enum Value {
 /// A formula's cell as the file has it.
 pub(super) struct Written {
     pub formula: String,
+    pub is_array: bool,
     pub value: Option<String>,
 }
 
@@ -45,19 +46,29 @@ fn sheets(package: &Package) -> Result<Vec<String>> {
     })
 }
 
+pub(super) fn counts_from_1904(package: &Package) -> Result<bool> {
+    package.xml(&package.main_part()?, |root| {
+        root.child("workbookPr")
+            .is_some_and(|settings| matches!(settings.attr("date1904"), Some("1" | "true")))
+    })
+}
+
 /// Each with its cell and its formula.
 fn formulas<'a>(
     root: Node<'a, 'a>,
     sheet: u32,
 ) -> impl Iterator<Item = (Spot, Node<'a, 'a>, Node<'a, 'a>)> {
-    root.all_within("c").filter_map(move |cell| {
-        let (formula, (row, column)) = (cell.child("f")?, place(cell.attr("r")?)?);
-        Some(((sheet, row as i32 + 1, column as i32 + 1), cell, formula))
-    })
+    root.all_within("c")
+        .filter_map(move |cell| Some((spot_of(cell, sheet)?, cell, cell.child("f")?)))
 }
 
-pub(super) fn written(package: &Package) -> Result<BTreeMap<Spot, Written>> {
-    let mut all = BTreeMap::new();
+fn spot_of(cell: Node<'_, '_>, sheet: u32) -> Option<Spot> {
+    place(cell.attr("r")?).map(|(row, column)| (sheet, row as i32 + 1, column as i32 + 1))
+}
+
+/// The cells with formulas, and those that have a style and no value.
+pub(super) fn written(package: &Package) -> Result<(BTreeMap<Spot, Written>, Vec<Spot>)> {
+    let (mut all, mut blanks) = (BTreeMap::new(), Vec::new());
     for (part, sheet) in sheets(package)?.iter().zip(0..) {
         package.xml(part, |root| {
             for (spot, cell, formula) in formulas(root, sheet) {
@@ -65,11 +76,26 @@ pub(super) fn written(package: &Package) -> Result<BTreeMap<Spot, Written>> {
                     .child("v")
                     .map(Xml::all_text)
                     .filter(|value| !value.is_empty() || cell.attr("t") == Some("str"));
-                all.insert(spot, Written { formula: formula.all_text(), value });
+                all.insert(
+                    spot,
+                    Written {
+                        formula: formula.all_text(),
+                        is_array: formula.attr("t") == Some("array"),
+                        value,
+                    },
+                );
             }
+            let is_blank = |cell: &Node<'_, '_>| {
+                cell.attr("t") == Some("n")
+                    && cell.child("f").is_none()
+                    && cell.all_text().is_empty()
+            };
+            blanks.extend(
+                root.all_within("c").filter(is_blank).filter_map(|cell| spot_of(cell, sheet)),
+            );
         })?;
     }
-    Ok(all)
+    Ok((all, blanks))
 }
 
 fn patched(xml: &str, sheet: u32, values: &BTreeMap<Spot, Value>) -> Result<String> {

@@ -222,7 +222,7 @@ impl Source for Delimited {
         1
     }
 
-    fn records(&self) -> Option<Result<Records>> {
+    fn records(&self, _sheet: Option<&str>) -> Option<Result<Records>> {
         let mut rows = Vec::new();
         Some(
             self.each_record(|_, record| rows.push((rows.len() as u64 + 1, record.clone())))

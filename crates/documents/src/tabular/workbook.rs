@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use alcove_protocol::Result;
+use alcove_protocol::{Problem, Result};
 use calamine::{
     Data, ExcelDateTime, ExcelDateTimeType, Ods, Reader, SheetType, SheetVisible, Sheets, Xls,
     Xlsb, Xlsx,
@@ -144,12 +144,28 @@ impl Source for Workbook {
         self.sheets.iter().map(|sheet| sheet.name.clone()).collect()
     }
 
-    fn records(&self) -> Option<Result<Records>> {
-        let shown = self.sheets.iter().find(|sheet| {
+    fn records(&self, wanted: Option<&str>) -> Option<Result<Records>> {
+        let shown = self.sheets.iter().filter(|sheet| {
             sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet
-        })?;
-        let mut sheet = Sheet::new(None);
-        Some(self.fill(&shown.name, &mut sheet).map(|()| sheet.into_records()))
+        });
+        let mut tables = Vec::new();
+        for calamine::Sheet { name, .. } in
+            shown.filter(|sheet| wanted.is_none_or(|name| name.eq_ignore_ascii_case(&sheet.name)))
+        {
+            let mut sheet = Sheet::new(None);
+            if let Err(problem) = self.fill(name, &mut sheet) {
+                return Some(Err(problem));
+            }
+            tables.extend(Some(sheet.into_records()).filter(|records| !records.rows.is_empty()));
+        }
+        Some(<[Records; 1]>::try_from(tables).map(|[records]| records).map_err(|tables| {
+            Problem::new(if tables.is_empty() {
+                "no such sheet has rows"
+            } else {
+                "several sheets have rows"
+            })
+            .hint(format!("Choose one with --sheet: {}", self.page_names().join(", ")))
+        }))
     }
 
     fn outline(&self) -> Vec<Landmark> {

@@ -55,7 +55,7 @@ fn set_limits(job: &Job) -> io::Result<()> {
     let limits = [
         (Resource::Core, 0),
         // Not the address space: runtimes reserve far more of it than they use.
-        (Resource::Data, job.memory_limit()),
+        (Resource::Data, job.limits.memory()),
         (Resource::Fsize, job.limits.file_bytes),
         (Resource::Nproc, threads_now + 2 * job.limits.processes),
     ];

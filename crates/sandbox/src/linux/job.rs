@@ -136,11 +136,4 @@ impl Job {
             landlock_cap: policy.landlock_cap,
         }
     }
-
-    pub(super) fn memory_limit(&self) -> u64 {
-        self.limits.memory_bytes.unwrap_or_else(|| {
-            let system = rustix::system::sysinfo();
-            system.totalram * u64::from(system.mem_unit) / 2
-        })
-    }
 }

@@ -57,7 +57,7 @@ pub(super) fn excess(job: &Job) -> Option<Exit> {
     {
         return Some(Exit::TooManyProcesses(job.limits.processes));
     }
-    let limit = job.memory_limit();
+    let limit = job.limits.memory();
     let resident = |process: &Stat| process.rss * procfs::page_size();
     // Resident sizes count shared pages many times; the exact share is slower to ask for.
     let share =

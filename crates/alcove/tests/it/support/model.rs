@@ -93,10 +93,15 @@ impl Turn {
         })
     }
 
-    /// Counts four bytes as a token.
+    /// Counts four bytes as a token, and an image as 700.
     pub fn stream(&self, request: &Value) -> Outgoing {
         self.before.iter().for_each(|action| action());
-        let usage = json!({"prompt_tokens": request.to_string().len() / 4, "completion_tokens": self.delta.to_string().len() / 4});
+        let bytes: usize = request
+            .to_string()
+            .split('"')
+            .map(|text| if text.starts_with("data:image/") { 2800 } else { text.len() + 1 })
+            .sum();
+        let usage = json!({"prompt_tokens": (bytes - 1) / 4, "completion_tokens": self.delta.to_string().len() / 4});
         let events = [
             json!({"choices": [{"delta": self.delta}]}),
             json!({"choices": [{"delta": {}, "finish_reason": self.finish}]}),

@@ -4,6 +4,7 @@ Run as a program of its own, since the library prints freely and cannot be unloa
 """
 
 import ctypes
+import glob
 import os
 import shutil
 import subprocess
@@ -14,9 +15,9 @@ from typing import Any
 
 from .command import Mistake
 
-INSTALLS = ("usr/lib/libreoffice", "usr/lib64/libreoffice", "opt/libreoffice*")
+INSTALLS = ("/usr/lib/libreoffice", "/usr/lib64/libreoffice", "/opt/libreoffice*")
 LIBRARIES = ("libmergedlo.so", "libsofficeapp.so")
-LOADERS = ("lib64/ld-linux-x86-64.so.2", "lib/ld-linux-aarch64.so.1")
+LOADERS = ("/lib64/ld-linux-x86-64.so.2", "/lib/ld-linux-aarch64.so.1")
 TIMEOUT = 100
 # Each is the third entry of its object's table of functions.
 DOCUMENT_LOAD = SAVE_AS = 2
@@ -24,13 +25,14 @@ DOCUMENT_LOAD = SAVE_AS = 2
 
 def find_library() -> Path | None:
     patterns = (f"{install}/program/{library}" for install in INSTALLS for library in LIBRARIES)
-    return next((path for pattern in patterns for path in sorted(Path("/").glob(pattern))), None)
+    # `Path.glob` would list the root folder, which the sandbox hides.
+    return next((Path(path) for pattern in patterns for path in sorted(glob.glob(pattern))), None)
 
 
 def isolated_python() -> list[str]:
     """Python without its own library path, which would mix the toolbox's libraries into LibreOffice's."""
-    loader = next((path for pattern in LOADERS for path in Path("/").glob(pattern)), None)
-    return [str(loader), "--inhibit-rpath", "", sys.executable] if loader else [sys.executable]
+    loader = next(filter(os.path.exists, LOADERS), None)
+    return [loader, "--inhibit-rpath", "", sys.executable] if loader else [sys.executable]
 
 
 def office_to_pdf(source: Path) -> bytes:

@@ -51,7 +51,11 @@ def add_sheet(
     write_values(sheet, [headers, *frame.astype(object).where(frame.notna(), None).itertuples(index=False)])
     last = len(frame) + 1
     sheet.auto_filter.ref = f"A1:{sheet.cell(last, len(headers)).coordinate}"
+    dates = {head.value for head, *cells in sheet.iter_cols() if "yy" in natural_format(head.value, cells)}
     for column, formula in formulas.items():
+        if gives_date(formula, dates):
+            dates.add(column)
+            formats = {column: "yyyy-mm-dd", **formats}
         template = resolve(formula, sheet, headers)
         for row in range(2, last + 1):
             sheet.cell(row, position(headers, column), template.replace("{row}", str(row)))
@@ -121,6 +125,13 @@ def write_totals(sheet: Any, headers: list[str], totals: Mapping[str, str], last
             cell.value = resolve(how, sheet, headers).replace("{row}", str(last + 1))
         else:
             raise ValueError(f"{how!r} is not a total. Give a formula, or one of: {', '.join(AGGREGATES)}")
+
+
+def gives_date(formula: str, dates: set[str]) -> bool:
+    """Whether it is a date moved by some days, or a function that makes one."""
+    shift = re.search(r"[=,]\s*\{([^{}]+)\}\s*[-+]\s*(?:\{([^{}]+)\}|\d+)\s*(?:$|\)$|,\s*\")", formula)
+    is_shifted = shift is not None and shift[1] in dates and shift[2] not in dates
+    return is_shifted or bool(re.fullmatch(r"(?i)=?(DATE|EDATE|EOMONTH|WORKDAY)\([^()]*\)", formula))
 
 
 def natural_format(header: str, cells: Sequence[Any]) -> str:
