@@ -139,7 +139,7 @@ class Writer:
                 paragraph = cell.paragraphs[0]
                 self.fill(paragraph, spans, "Table Text" if index else "Table Heading")
                 if align != "left":
-                    paragraph.alignment = WD_ALIGN_PARAGRAPH[align.upper()]
+                    paragraph.alignment = getattr(WD_ALIGN_PARAGRAPH, align.upper())
                 if size < PARAGRAPH_STYLES["Table Text"][0]:
                     for run in paragraph.runs:
                         run.font.size = Pt(size)

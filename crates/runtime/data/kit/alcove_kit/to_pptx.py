@@ -160,7 +160,7 @@ def add_table(shapes: Any, table: Table, box: Box) -> Any:
             cell.fill.solid()
             cell.fill.fore_color.theme_color = shade if index else MSO_THEME_COLOR.TEXT_2
             paragraph = cell.text_frame.paragraphs[0]
-            paragraph.alignment = PP_ALIGN[align.upper()]
+            paragraph.alignment = getattr(PP_ALIGN, align.upper())
             for run in add_runs(paragraph, spans, size):
                 if not index:
                     run.font.bold, run.font.color.theme_color = True, MSO_THEME_COLOR.BACKGROUND_1
