@@ -87,7 +87,7 @@ impl<'a> Guard<'a> {
         let (fault, next) = match self.lines_seen(&current) {
             None => return Ok(()),
             _ if self.is_own => return Ok(()),
-            Some(0) => ("exists, and you have not read it", "Use edit, read it first"),
+            Some(0) => ("exists, and you have not read it", "Read it first, use edit"),
             Some(_) => ("has more in it than you have read", "Use edit"),
         };
         Err(Verdict::Failed(format!(

@@ -70,7 +70,8 @@ fn the_toolbox_installs_and_runs_its_kit_and_every_skills_examples() {
         run(&format!("python - <<'END'\n{}\nEND", script("skill_files.py")));
         let examples = crate::skills::examples(&text);
         assert!(!examples.is_empty(), "{name} has no example");
-        examples.iter().for_each(|example| _ = run(example));
+        // In one run, since they share $SCRATCH.
+        run(&examples.join("\n"));
     }
 
     scene.write("a.md", "# Title\n\nSome words.");
