@@ -1,7 +1,7 @@
 import argparse
 from pathlib import Path
 
-from . import context, documents, faults, search, speed, trial
+from . import context, documents, faults, pii, search, speed, trial
 from .harnesses import install_peers, isolate
 
 
@@ -17,12 +17,18 @@ def main() -> None:
     finding = commands.add_parser("search", help="time `alcove find` on many copies of some documents")
     finding.add_argument("folders", type=Path, nargs="+")
     finding.add_argument("--files", type=int, nargs="+", default=[500, 5000])
+    masking = commands.add_parser("pii", help="time `alcove pii` beside transformers")
+    masking.add_argument("records", type=Path, help="Presidio's synthetic texts, as JSON")
+    masking.add_argument("python", type=Path, help="one that has torch and transformers")
     tasks = commands.add_parser("trial", help="give a real model twenty simple file tasks")
     tasks.add_argument("flags", nargs=argparse.REMAINDER, help="after --: flags for `alcove run`")
     arguments = parser.parse_args()
 
     if arguments.command == "trial":
         trial.main([flag for flag in arguments.flags if flag != "--"])
+        return
+    if arguments.command == "pii":
+        pii.main(arguments.records, arguments.python)
         return
     install_peers()
     if arguments.command == "documents":

@@ -7,7 +7,7 @@ use alcove_store::ModelChoice;
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
-    doctor, export, find, forget, history, inside, ledger, models, read, resume, run, sandbox,
+    doctor, export, find, forget, history, inside, ledger, models, pii, read, resume, run, sandbox,
     setup, skills, trust, undo,
 };
 
@@ -39,6 +39,8 @@ pub enum Command {
     Check(inside::Check),
     #[command(flatten)]
     Kit(crate::broker::Kit),
+    /// Flag personal data in a text
+    Pii(pii::Pii),
     /// List past conversations
     History(history::History),
     /// Take back the last turn's changes to files
@@ -74,6 +76,7 @@ impl Command {
             Self::Map(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Kit(_) => inside::kit(),
+            Self::Pii(command) => succeeded(command.run()),
             Self::History(command) => succeeded(command.run()),
             Self::Undo(command) => succeeded(command.run()),
             Self::Export(command) => succeeded(command.run()),

@@ -21,6 +21,9 @@ pub struct Settings {
     /// The workspaces whose own skills are loaded.
     #[serde(skip_serializing_if = "is_default")]
     pub trusted_folders: BTreeSet<PathBuf>,
+    /// Masked as personal data is.
+    #[serde(skip_serializing_if = "is_default")]
+    pub confidential: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     keep_warm_seconds: Option<u64>,
     #[serde(skip_serializing_if = "is_default")]

@@ -7,6 +7,7 @@
 
 mod acquire;
 mod catalogue;
+mod classifier;
 mod conda;
 mod converter;
 mod download;

@@ -8,6 +8,7 @@ pub mod history;
 pub mod inside;
 pub mod ledger;
 pub mod models;
+pub mod pii;
 pub mod read;
 pub mod resume;
 pub mod run;

@@ -8,6 +8,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("protocol", &[]),
     ("sandbox", &[]),
     ("store", &[]),
+    ("pii", &[]),
     ("gate", &[]),
     ("model", &["gate"]),
     ("runtime", &["gate"]),

@@ -16,6 +16,7 @@ mod mapping;
 mod protected;
 mod reading;
 mod real_engine;
+mod real_pii;
 mod real_sight;
 mod real_toolbox;
 mod recovery;

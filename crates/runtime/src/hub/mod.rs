@@ -83,6 +83,15 @@ impl Repository {
         Ok(Self { hub, commit, files })
     }
 
+    /// Without asking the hub.
+    pub(crate) fn cached_file(name: &str, file: &str) -> Result<Option<PathBuf>> {
+        let cache = Hub::from_environment(name)?.cache;
+        Ok(cache
+            .list()
+            .map(|(commit, _)| cache.snapshot(&commit).join(file))
+            .filter(|path| path.exists()))
+    }
+
     pub(crate) fn names(&self) -> Vec<String> {
         self.files.iter().map(|file| file.path.clone()).collect()
     }

@@ -1,0 +1,44 @@
+use std::ops::Range;
+
+use serde::Serialize;
+
+/// Where findings overlap, the kind that is listed first names them all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Term,
+    Email,
+    Card,
+    Iban,
+    Id,
+    Host,
+    User,
+    Secret,
+    Address,
+    Phone,
+    Account,
+    Person,
+    Url,
+    Date,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    /// In bytes.
+    pub place: Range<usize>,
+    pub kind: Kind,
+}
+
+/// In the order of the text, and none overlapping.
+pub(crate) fn merged(mut findings: Vec<Finding>) -> Vec<Finding> {
+    findings.sort_by_key(|finding| finding.place.start);
+    findings.dedup_by(|next, last| {
+        let overlaps = next.place.start < last.place.end;
+        if overlaps {
+            last.place.end = last.place.end.max(next.place.end);
+            last.kind = last.kind.min(next.kind);
+        }
+        overlaps
+    });
+    findings
+}
