@@ -16,6 +16,8 @@ use crate::terms::{Stems, words};
 use crate::{Extracted, Hit};
 
 const VERSION: u32 = 1;
+/// In bytes. Tantivy checks the footer of any file that has so many.
+const FOOTER_END: u64 = 8;
 const WRITER_MEMORY: usize = 100 << 20;
 
 /// A file, with whatever changes when it does.
@@ -89,7 +91,9 @@ fn is_as_committed(store: &tantivy::Index, folder: &Path) -> Option<bool> {
         .flatten()
         .filter(|file| is_in_use(&file.file_name().to_string_lossy()));
     Some(files.all(|file| {
-        file.metadata().and_then(|status| status.modified()).is_ok_and(|time| time <= committed)
+        file.metadata().is_ok_and(|status| {
+            status.len() >= FOOTER_END && status.modified().is_ok_and(|time| time <= committed)
+        })
     }))
 }
 

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use alcove_protocol::{Cancel, Context, Problem, Result};
+use regex::Regex;
 use tiktoken_rs::CoreBPE;
 
 use crate::network::{LABELS, Network, REACH};
@@ -133,15 +135,28 @@ impl Token {
     fn kind(&self, text: &str) -> Option<Kind> {
         let chances = self.probabilities[1..].chunks(4).map(|labels| labels.iter().sum::<f32>());
         let (_, kind) = chances.zip(KINDS).max_by(|one, other| one.0.total_cmp(&other.0))?;
-        let written = &text
-            [text.floor_char_boundary(self.place.start)..text.ceil_char_boundary(self.place.end)];
+        let place =
+            text.floor_char_boundary(self.place.start)..text.ceil_char_boundary(self.place.end);
         let enough = match kind {
             Kind::Date | Kind::Url | Kind::Secret => 0.5,
-            Kind::Person | Kind::Address if written.contains(char::is_uppercase) => 0.0001,
+            Kind::Person | Kind::Address if is_like_a_name(text, place.clone()) => 0.0001,
             _ => 0.05,
         };
         (1.0 - self.probabilities[0] >= enough).then_some(kind)
     }
+}
+
+/// Capitalised, and not as in `ValueError` or `Vec::new`.
+fn is_like_a_name(text: &str, place: Range<usize>) -> bool {
+    static CODE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\p{Ll}\p{Lu}|\pL(?:::|[(<])|[&<]\pL").expect("it is tested"));
+    let is_joined = |sign: &char| !sign.is_whitespace();
+    let before = text[..place.start].chars().rev().take(30).take_while(is_joined);
+    let after = text[place.end..].chars().take(30).take_while(is_joined);
+    let around = place.start - before.map(char::len_utf8).sum::<usize>()
+        ..place.end + after.map(char::len_utf8).sum::<usize>();
+    let word = text[around].split_whitespace().next_back().unwrap_or_default();
+    text[place].contains(char::is_uppercase) && !CODE.is_match(word)
 }
 
 /// Of a script that parts its words with spaces.
@@ -168,7 +183,9 @@ pub(crate) fn findings(text: &str, tokens: &[Token]) -> Vec<Finding> {
         }
         let start = text[..start].trim_end_matches(is_in_word).len();
         let end = text.len() - text[end..].trim_start_matches(is_in_word).len();
-        findings.push(Finding { place: start..end, kind });
+        // With a time of day it is a log's, and nobody's birthday.
+        let is_timestamp = kind == Kind::Date && text[start..end].contains(':');
+        findings.extend((!is_timestamp).then_some(Finding { place: start..end, kind }));
     }
     findings
 }

@@ -36,6 +36,10 @@ struct Record {
 
 impl Pii {
     pub fn run(self) -> Result<()> {
+        // Whatever the input turns out to be.
+        if self.flags.yes {
+            App::new(&self.flags)?.runtime().classifier()?;
+        }
         let input = self.input()?;
         let app = App::new(&self.flags)?;
         let records = self.jsonl.then(|| records(&input)).transpose()?;
@@ -55,8 +59,8 @@ impl Pii {
         } else {
             list(&input, &findings)
         });
-        terminal::say(&format!(
-            "Found {}. It can miss names and addresses, and cannot see a business secret.",
+        terminal::print_aside(&format!(
+            "Found {}. It can miss names and addresses, and cannot see a business secret.\n",
             findings.len()
         ));
         Ok(())
