@@ -167,10 +167,11 @@ pub(crate) fn is_in_word(letter: char) -> bool {
 /// Each run of tokens of one kind, as whole words.
 pub(crate) fn findings(text: &str, tokens: &[Token]) -> Vec<Finding> {
     let mut findings = Vec::<Finding>::new();
-    for run in tokens.chunk_by(|one, next| one.kind(text) == next.kind(text)) {
-        let (Some(kind), Some(last)) = (run[0].kind(text), run.last()) else { continue };
+    let tagged = Vec::from_iter(tokens.iter().map(|token| (token.kind(text), &token.place)));
+    for run in tagged.chunk_by(|one, next| one.0 == next.0) {
+        let ((Some(kind), first), Some((_, last))) = (run[0], run.last()) else { continue };
         let (start, end) =
-            (text.floor_char_boundary(run[0].place.start), text.ceil_char_boundary(last.place.end));
+            (text.floor_char_boundary(first.start), text.ceil_char_boundary(last.end));
         let is_edge = |sign: char| {
             !sign.is_alphanumeric()
                 && (kind != Kind::Secret || sign.is_whitespace() || "\"'".contains(sign))

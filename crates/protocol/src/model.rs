@@ -38,6 +38,11 @@ pub struct ModelInfo {
     pub remote: Option<String>,
 }
 
+impl ModelInfo {
+    /// Assumed of a server that does not say.
+    pub const USUAL_WINDOW: u32 = 32_768;
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {
     pub system: &'a str,

@@ -1,7 +1,6 @@
 //! How the window is shared out.
 
-/// Assumed of a server that does not say.
-const USUAL_WINDOW: usize = 32_768;
+use alcove_protocol::ModelInfo;
 /// These models degrade past this, whatever they can take.
 const LARGEST_WORKING_WINDOW: usize = 100_000;
 const SMALLEST_WINDOW: usize = 2_048;
@@ -16,7 +15,7 @@ pub(crate) struct Budget {
 
 impl Budget {
     pub(crate) fn new(window: Option<u32>) -> Self {
-        Self { real: window.map_or(USUAL_WINDOW, |tokens| tokens as usize) }
+        Self { real: window.unwrap_or(ModelInfo::USUAL_WINDOW) as usize }
     }
 
     pub(crate) fn working(self) -> usize {

@@ -6,14 +6,13 @@ use std::time::Duration;
 
 use alcove_agent::Watch;
 use alcove_protocol::{
-    Answer, BrokerJob, Capacity, Delta, Finish, Message, Model, ModelError, Problem, Question,
-    Request, Result, Said, tokens,
+    Answer, BrokerJob, Capacity, Delta, Finish, Message, Model, ModelError, ModelInfo, Problem,
+    Question, Request, Result, Said, tokens,
 };
 
 use super::Desk;
 use crate::connect;
 
-const USUAL_WINDOW: u32 = 32_768;
 const MOST_TRIES: u32 = 3;
 
 /// The connections that are not in use. Holding them keeps Alcove's own engine up between questions.
@@ -47,7 +46,10 @@ impl Desk {
         self.app.answers().drop_old();
         self.with_model(|model| {
             let info = model.info().clone();
-            Ok(Capacity { window: info.window.unwrap_or(USUAL_WINDOW) as usize, model: info })
+            Ok(Capacity {
+                window: info.window.unwrap_or(ModelInfo::USUAL_WINDOW) as usize,
+                model: info,
+            })
         })
     }
 

@@ -18,18 +18,11 @@ pub(super) struct Inputs {
 
 /// What IronCalc is known to get wrong in a call of `function`.
 fn doubt(function: &str, arguments: &[Node]) -> Option<&'static str> {
-    let size = |range: &Node| match range {
-        Node::RangeKind { row1, row2, column1, column2, .. } => {
-            Some((row2 - row1, column2 - column1))
-        }
-        _ => None,
-    };
+    let is_range = |node: &Node| matches!(node, Node::RangeKind { .. });
     match (function, arguments) {
         ("Text", [_, Node::StringKind(format)]) if !format.contains(['0', '#']) => None,
         ("Text", _) => Some("TEXT of a number, which Alcove may round otherwise"),
-        ("Sumif" | "Averageif", [tested, _, summed])
-            if size(tested).is_some() != size(summed).is_some() =>
-        {
+        ("Sumif" | "Averageif", [tested, _, summed]) if is_range(tested) != is_range(summed) => {
             Some("ranges of different sizes")
         }
         _ => None,
