@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 
 use crate::context::markers;
 use crate::files::{Operation, ReadArguments};
-use crate::tools::skill;
+use crate::tools::{advisor, skill};
 use crate::{Workbench, verify};
 
 const STANDING_INSTRUCTIONS: &str = "AGENTS.md";
@@ -56,9 +56,11 @@ impl Prompt {
     pub(crate) fn new(
         model: &ModelInfo,
         skills: &Library,
+        has_advisor: bool,
         standing_instructions: Option<String>,
     ) -> Self {
         let (mut tools, mut examples) = (tools(), Vec::new());
+        tools.retain(|tool| has_advisor || tool.name != advisor::NAME);
         if !model.vision {
             tools
                 .iter_mut()

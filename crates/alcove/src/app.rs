@@ -1,15 +1,14 @@
 //! What every command starts from: the home folder, the settings, and the parts built on them.
 
 use std::fs;
-use std::io::IsTerminal;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use alcove_gate::{Approval, Gate, Ledger, Offer};
-use alcove_protocol::{Cancel, Context, Event, EventSink, Problem, Result};
-use alcove_runtime::{Program, Runtime};
+use alcove_gate::{Approval, Gate, Keys, Ledger, Offer};
+use alcove_protocol::{Cancel, Context, Event, EventSink, Person, Problem, Result};
+use alcove_runtime::{Program, Runtime, size};
 use alcove_sandbox::{Booth, Grants, Limits, Policy};
 use alcove_skills::{Library, Origin};
 use alcove_store::{Answers, Conversations, Undo};
@@ -33,6 +32,8 @@ pub struct App {
     pub flags: CommonFlags,
     pub events: EventSink,
     pub cancel: Cancel,
+    /// `None` when there is nobody to ask.
+    pub person: Option<Arc<dyn Person>>,
     program: PathBuf,
     persons_umask: u32,
 }
@@ -62,6 +63,7 @@ impl App {
         let program = std::env::current_exe().context("Cannot find Alcove's own program")?;
         Ok(Self {
             settings: Settings::load(&home)?,
+            person: terminal::person(&home),
             home,
             flags: flags.clone(),
             events,
@@ -78,7 +80,7 @@ impl App {
 
     /// Whether a download could be agreed to. If not, there is no call to look it up.
     pub fn can_consent(&self) -> bool {
-        !self.flags.offline && (self.flags.yes || std::io::stdin().is_terminal())
+        !self.flags.offline && (self.flags.yes || self.person.is_some())
     }
 
     /// It is made at once, since the sandbox can only be opened to a folder that exists.
@@ -130,17 +132,40 @@ impl App {
         self.home.join("output").join(conversation)
     }
 
+    pub fn keys(&self) -> Keys {
+        Keys::new(self.home.join("keys"))
+    }
+
     pub fn gate(&self) -> Gate {
-        let (agreed, events, cancel) = (self.flags.yes, self.events.clone(), self.cancel.clone());
-        let ask = move |offer: &Offer| -> Result<Approval> {
-            terminal::ask_to_download(offer, agreed, &events, &cancel)
-        };
+        let app = self.clone();
         Gate {
             ledger: self.ledger(),
             offline: self.flags.offline,
             trusted: self.settings.trusted.clone(),
-            ask_to_download: Arc::new(ask),
+            features: self.settings.features(),
+            allowed: self.flags.allow.iter().cloned().collect(),
+            person: self.person.clone(),
+            keys: self.keys(),
+            events: self.events.clone(),
+            ask_to_download: Arc::new(move |offer| app.ask_to_download(offer)),
             cancel: self.cancel.clone(),
+        }
+    }
+
+    fn ask_to_download(&self, offer: &Offer) -> Result<Approval> {
+        let rows =
+            offer.0.iter().map(|(name, bytes)| vec![format!("  {name}"), size(*bytes).to_string()]);
+        let listing = format!(
+            "Alcove needs to download {}:\n{}",
+            size(offer.bytes()),
+            terminal::table(rows).trim_end()
+        );
+        (self.events)(Event::notice(&listing));
+        match &self.person {
+            _ if self.flags.yes => Ok(Approval::Flag),
+            None => Err(Problem::new("Nothing was downloaded, as there is nobody to ask").hint("Add --yes to agree.")),
+            Some(person) if person.agrees_to_download(&listing, &self.cancel)? => Ok(Approval::Prompt),
+            Some(_) => Err(Problem::new("Nothing was downloaded").hint("For a model, `alcove models` lists smaller ones, and --server uses a server of your own.")),
         }
     }
 

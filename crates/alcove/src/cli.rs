@@ -7,8 +7,8 @@ use alcove_store::ModelChoice;
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
-    doctor, export, find, forget, history, inside, ledger, models, pii, read, resume, run, sandbox,
-    setup, skills, trust, undo,
+    disable, doctor, enable, export, find, forget, history, inside, ledger, models, pii, read,
+    resume, run, sandbox, setup, skills, trust, undo,
 };
 
 /// A local-first agent for private knowledge work.
@@ -59,6 +59,10 @@ pub enum Command {
     Doctor(doctor::Doctor),
     /// Run a command exactly as a tool would run
     Sandbox(sandbox::Sandbox),
+    /// Turn on a feature that sends data off this machine
+    Enable(enable::Enable),
+    /// Turn one off, and remove its key
+    Disable(disable::Disable),
     /// Let a model server on another machine receive conversations
     Trust(trust::Trust),
     /// Show everything that left this machine
@@ -86,6 +90,8 @@ impl Command {
             Self::Models(command) => succeeded(command.run()),
             Self::Doctor(command) => command.run(),
             Self::Sandbox(command) => command.run(),
+            Self::Enable(command) => succeeded(command.run()),
+            Self::Disable(command) => succeeded(command.run()),
             Self::Trust(command) => succeeded(command.run()),
             Self::Ledger(command) => succeeded(command.run()),
         }
@@ -104,6 +110,9 @@ pub struct CommonFlags {
     /// Agree to downloads (never to sending data)
     #[arg(long, short, global = true)]
     pub yes: bool,
+    /// Approve one kind of action for this run, such as advisor
+    #[arg(long, value_name = "GRANT", global = true, value_parser = parse_grant)]
+    pub allow: Vec<String>,
 }
 
 #[derive(Args, Clone, Default)]
@@ -163,6 +172,13 @@ pub struct TurnFlags {
     pub model: ModelFlags,
     #[command(flatten)]
     pub grants: GrantFlags,
+}
+
+fn parse_grant(text: &str) -> Result<String, String> {
+    match text.to_lowercase() {
+        grant if grant == "advisor" => Ok(grant),
+        _ => Err("the grants are: advisor".to_owned()),
+    }
 }
 
 fn parse_duration(text: &str) -> Result<Duration, &'static str> {

@@ -10,6 +10,7 @@ mod connect;
 mod export;
 mod finding;
 mod mapping;
+mod outside;
 mod reading;
 mod session;
 mod settings;

@@ -14,6 +14,7 @@ use alcove_store::{Conversation, Entry, ModelChoice, Tracker};
 use crate::app::App;
 use crate::broker::Desk;
 use crate::cli::TurnFlags;
+use crate::outside::{self, Material};
 use crate::{connect, terminal};
 
 /// Runs `turn`, and sees to it that the last event is `finished` even if it never begins.
@@ -101,7 +102,13 @@ pub fn agent(
     if let Some(flags) = flags.grants.as_typed() {
         conversation.append(Entry::Widened { flags })?;
     }
+    let material = Material {
+        app: app.clone(),
+        grants: workbench.policy().grants.clone(),
+        conversation: conversation.id().to_owned(),
+    };
     Agent::new(Parts {
+        advisor: outside::advisor(app, material)?,
         model,
         workbench,
         conversation,

@@ -1,10 +1,12 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use alcove_gate::Mode;
 use alcove_protocol::{Context, Problem, Result};
 use alcove_sandbox::Limits;
+use alcove_services::advisor;
 use alcove_store::{Capacity, ModelChoice};
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
@@ -34,6 +36,7 @@ pub struct Settings {
     tools: Tools,
     #[serde(skip_serializing_if = "is_default")]
     pub toolbox: Toolbox,
+    pub advisor: Option<advisor::Settings>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -111,6 +114,13 @@ impl Settings {
             .and_then(|()| file.as_file().sync_data())
             .with_context(what)?;
         file.persist(Self::path(home)).map(drop).with_context(what)
+    }
+
+    /// The outside features that are on.
+    pub fn features(&self) -> BTreeMap<String, Mode> {
+        let advisor =
+            self.advisor.iter().map(|advisor| (advisor::FEATURE.to_owned(), advisor.approve));
+        advisor.collect()
     }
 
     pub fn keep_warm(&self) -> Duration {

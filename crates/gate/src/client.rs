@@ -1,10 +1,14 @@
 //! What every HTTP client here starts from.
 
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
 use alcove_protocol::{Cancel, Context, Problem, Result};
 use tokio::runtime::Runtime;
+use url::Url;
+
+use crate::address;
 
 const PULSE_EVERY: Duration = Duration::from_secs(5);
 const PULSE_PATIENCE: Duration = Duration::from_secs(40);
@@ -15,9 +19,47 @@ pub(crate) fn builder() -> reqwest::ClientBuilder {
     reqwest::Client::builder()
         .user_agent("alcove")
         .referer(false)
+        // A download is resumed and checked by its bytes, and a stream must not wait in a buffer.
+        .no_gzip()
         .connect_timeout(Duration::from_secs(20))
         // Notices a dead peer without putting a deadline on a slow one.
         .tcp_keepalive(Duration::from_secs(30))
+}
+
+/// What a client must know of the address that it serves.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Route {
+    is_plain: bool,
+    is_local: bool,
+}
+
+impl Route {
+    pub(crate) fn to(url: &Url) -> Self {
+        Self { is_plain: url.scheme() == "http", is_local: address::is_this_machine(url) }
+    }
+
+    /// Its client follows no redirect.
+    pub(crate) fn builder(self) -> reqwest::ClientBuilder {
+        let loopback = [
+            SocketAddr::from((Ipv4Addr::LOCALHOST, 0)),
+            SocketAddr::from((Ipv6Addr::LOCALHOST, 0)),
+        ];
+        let mut builder = builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .resolve_to_addrs("localhost", &loopback);
+        // A proxy could read plain HTTP, and would take a local request off the machine.
+        if self.is_plain || self.is_local {
+            builder = builder.no_proxy();
+        }
+        // Loading the system's certificates would double the time to start.
+        if self.is_plain { builder.tls_certs_only([]) } else { builder }
+    }
+}
+
+/// The outer errors name the address, which may hold a query.
+pub(crate) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    let sources = std::iter::successors(Some(error), |error| error.source());
+    sources.last().map(ToString::to_string).unwrap_or_default()
 }
 
 /// Runs futures for callers that block, and gives up on them when the person says stop.

@@ -22,17 +22,36 @@ pub struct Ledger {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub version: u32,
+    pub id: String,
     pub time: Timestamp,
     pub destination: String,
     pub purpose: String,
     pub approval: Approval,
-    /// The method and the path.
+    /// The method, and the path where that holds nothing of the person's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub request: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub conversation: Option<String>,
     /// The size of the body.
     pub bytes: usize,
+    /// In dollars, where the price is known: the most that it can be, until the reply tells.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<f64>,
+}
+
+/// What a request turned out to cost.
+#[derive(Serialize, Deserialize)]
+struct Settlement {
+    version: u32,
+    settles: String,
+    cost: f64,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Line {
+    Record(Record),
+    Settlement(Settlement),
 }
 
 /// How the person agreed.
@@ -43,110 +62,179 @@ pub enum Approval {
     Command,
     Flag,
     Prompt,
+    /// At the prompt, in their own wording.
+    Edited,
+    /// They set the feature to auto, or connected the service.
+    Setting,
     TrustedHost,
 }
 
-/// A body, as the bytes that follow what it shares with the one before. Each request to a model
-/// repeats the last, so whole copies would grow with the square of a conversation.
+/// What was sent.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Sent<'a> {
+    /// A few words for a list, such as the query.
+    pub gist: &'a str,
+    pub url: &'a str,
+    pub body: &'a str,
+}
+
+/// A body is kept as the bytes that follow what it shares with an earlier one. Each request to a
+/// model repeats the last, so whole copies would grow with the square of a conversation.
 #[derive(Serialize, Deserialize)]
 struct Content {
-    time: Timestamp,
+    id: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    gist: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    url: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    follows: Option<String>,
     shared: usize,
     rest: String,
 }
 
-/// A body, and the one that the same link sent last.
-pub(crate) struct Body<'a> {
-    pub text: &'a str,
-    pub previous: &'a str,
+/// A body that is in the ledger. At most one other may follow it.
+pub(crate) struct Earlier {
+    pub id: String,
+    pub body: String,
+}
+
+impl Approval {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Command => "needed by a command",
+            Self::Flag => "agreed by a flag",
+            Self::Prompt => "approved by you",
+            Self::Edited => "edited by you",
+            Self::Setting => "allowed by a setting",
+            Self::TrustedHost => "trusted host",
+        }
+    }
 }
 
 impl Record {
     pub(crate) fn new(destination: &str, purpose: &str, approval: Approval) -> Self {
-        let (destination, purpose) = (destination.to_owned(), purpose.to_owned());
         Self {
             version: VERSION,
+            id: format!("{:016x}", fastrand::u64(..)),
             time: Timestamp::now(),
-            destination,
-            purpose,
+            destination: destination.to_owned(),
+            purpose: purpose.to_owned(),
             approval,
             request: None,
             conversation: None,
             bytes: 0,
+            cost: None,
         }
     }
 }
 
 impl Ledger {
+    /// Stands for a conversation, for what the person's own commands sent.
+    pub const COMMANDS: &str = "commands";
+
     pub fn new(folder: PathBuf) -> Self {
         Self { folder }
     }
 
     /// Returns once the record is on the disk. If it fails, nothing may be sent.
-    pub(crate) fn write(&self, mut record: Record, body: Option<Body<'_>>) -> Result<()> {
-        let mut write = || {
-            if let Some(Body { text, previous }) = body {
-                record.bytes = text.len();
-                if let Some(conversation) = &record.conversation {
-                    let common = text
-                        .bytes()
-                        .zip(previous.bytes())
-                        .take_while(|(new, old)| new == old)
-                        .count();
-                    let shared = text.floor_char_boundary(common);
-                    append(
-                        &self.contents_file(conversation),
-                        &Content { time: record.time, shared, rest: text[shared..].to_owned() },
-                    )?;
-                }
+    pub(crate) fn write(&self, record: Record, sent: Option<Sent<'_>>) -> Result<()> {
+        self.write_after(record, sent, None)
+    }
+
+    pub(crate) fn write_after(
+        &self,
+        mut record: Record,
+        sent: Option<Sent<'_>>,
+        earlier: Option<Earlier>,
+    ) -> Result<()> {
+        let write = || {
+            if let Some(Sent { gist, url, body }) = sent {
+                record.bytes = body.len();
+                let before = earlier.as_ref().map_or("", |earlier| &earlier.body);
+                let common =
+                    body.bytes().zip(before.bytes()).take_while(|(new, old)| new == old).count();
+                let shared = body.floor_char_boundary(common);
+                let content = Content {
+                    id: record.id.clone(),
+                    gist: gist.to_owned(),
+                    url: url.to_owned(),
+                    follows: earlier.map(|earlier| earlier.id),
+                    shared,
+                    rest: body[shared..].to_owned(),
+                };
+                append(&self.contents_file(record.conversation.as_deref()), &content)?;
             }
             append(&self.folder.join("ledger.jsonl"), &record)
         };
         write().context("Cannot write the ledger, so nothing was sent")
     }
 
-    /// Oldest first.
-    pub fn records(&self) -> Result<Vec<Record>> {
-        read_lines(&self.folder.join("ledger.jsonl")).context("Cannot read the ledger")
+    pub(crate) fn settle(&self, id: &str, cost: f64) -> Result<()> {
+        let settlement = Settlement { version: VERSION, settles: id.to_owned(), cost };
+        append(&self.folder.join("ledger.jsonl"), &settlement).context("Cannot write the ledger")
     }
 
-    /// Visits each record with the body that was sent, unless that has been forgotten.
-    pub fn replay(&self, mut visit: impl FnMut(&Record, Option<&str>) -> Result<()>) -> Result<()> {
-        let mut conversations = HashMap::new();
+    /// Oldest first.
+    pub fn records(&self) -> Result<Vec<Record>> {
+        let mut records = Vec::<Record>::new();
+        for line in
+            read_lines(&self.folder.join("ledger.jsonl")).context("Cannot read the ledger")?
+        {
+            match line {
+                Line::Record(record) => records.push(record),
+                Line::Settlement(Settlement { settles, cost, .. }) => {
+                    if let Some(record) = records.iter_mut().rfind(|record| record.id == settles) {
+                        record.cost = Some(cost);
+                    }
+                }
+            }
+        }
+        Ok(records)
+    }
+
+    /// Visits each record with what was sent, unless that has been forgotten.
+    pub fn replay(
+        &self,
+        mut visit: impl FnMut(&Record, Option<Sent<'_>>) -> Result<()>,
+    ) -> Result<()> {
+        let (mut conversations, mut bodies) = (HashMap::new(), HashMap::<String, String>::new());
         for record in self.records()? {
-            let Some(conversation) = record.conversation.as_ref().filter(|_| record.bytes > 0)
-            else {
+            if !conversations.contains_key(&record.conversation) {
+                let contents: Vec<Content> =
+                    read_lines(&self.contents_file(record.conversation.as_deref()))
+                        .context("Cannot read the ledger")?;
+                let by_id = contents.into_iter().map(|content| (content.id.clone(), content));
+                conversations
+                    .insert(record.conversation.clone(), HashMap::<_, _>::from_iter(by_id));
+            }
+            let content =
+                conversations.get_mut(&record.conversation).and_then(|all| all.remove(&record.id));
+            let Some(Content { id, gist, url, follows, shared, rest }) = content else {
                 visit(&record, None)?;
                 continue;
             };
-            if !conversations.contains_key(conversation) {
-                let contents: Vec<Content> = read_lines(&self.contents_file(conversation))
-                    .context("Cannot read the ledger")?;
-                conversations.insert(conversation.clone(), (contents.into_iter(), String::new()));
-            }
-            let body = conversations.get_mut(conversation).and_then(|(contents, body)| {
-                contents.find(|content| {
-                    body.truncate(body.floor_char_boundary(content.shared));
-                    body.push_str(&content.rest);
-                    content.time == record.time
-                })?;
-                Some(body.as_str())
-            });
-            visit(&record, body)?;
+            let mut body = follows.and_then(|earlier| bodies.remove(&earlier)).unwrap_or_default();
+            body.truncate(body.floor_char_boundary(shared));
+            body += &rest;
+            visit(&record, Some(Sent { gist: &gist, url: &url, body: &body }))?;
+            bodies.insert(id, body);
         }
         Ok(())
     }
 
     /// Removes what a conversation sent. When and where it was sent stays.
     pub fn forget(&self, conversation: &str) -> Result<()> {
-        match fs::remove_file(self.contents_file(conversation)) {
+        match fs::remove_file(self.contents_file(Some(conversation))) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
             other => other.context("Cannot remove the ledger's contents"),
         }
     }
 
-    fn contents_file(&self, conversation: &str) -> PathBuf {
-        self.folder.join("contents").join(format!("{conversation}.jsonl"))
+    fn contents_file(&self, conversation: Option<&str>) -> PathBuf {
+        self.folder
+            .join("contents")
+            .join(format!("{}.jsonl", conversation.unwrap_or(Self::COMMANDS)))
     }
 }
 
@@ -159,6 +247,8 @@ fn append(path: &Path, value: &impl Serialize) -> io::Result<()> {
     // A crash may have left half a line, which must not swallow this one.
     let start = if last == [b'\n'] { "" } else { "\n" };
     file.write_all(format!("{start}{}\n", serde_json::to_string(value)?).as_bytes())?;
+    // Requests that go out together then wait for the disk together.
+    file.unlock()?;
     file.sync_data()
 }
 
@@ -182,28 +272,33 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let ledger = Ledger::new(folder.path().into());
         let mut random = fastrand::Rng::with_seed(7);
-        let mut previous = [String::new(), String::new()];
+        // Two links share the first conversation.
+        let mut previous: [Option<Earlier>; 3] = Default::default();
         let mut sent = Vec::new();
         for _ in 0..60 {
-            let which = random.usize(..2);
-            let mut text: String = previous[which].chars().take(random.usize(..40)).collect();
+            let link = random.usize(..3);
+            let earlier = previous[link].take();
+            let start = earlier.iter().flat_map(|earlier| earlier.body.chars());
+            let mut text: String = start.take(random.usize(..40)).collect();
             text.extend(
                 (0..random.usize(1..9))
                     .map(|_| random.choice(['a', 'é', 'è', '\n', '語']).unwrap()),
             );
             let record = Record {
-                conversation: Some(which.to_string()),
+                conversation: Some((link % 2).to_string()),
                 ..Record::new("host", "test", Approval::Flag)
             };
-            ledger.write(record, Some(Body { text: &text, previous: &previous[which] })).unwrap();
-            sent.push((which, text.clone()));
-            previous[which] = text;
+            previous[link] = Some(Earlier { id: record.id.clone(), body: text.clone() });
+            ledger
+                .write_after(record, Some(Sent { body: &text, ..Sent::default() }), earlier)
+                .unwrap();
+            sent.push((link % 2, text));
         }
         let replayed = || {
             let mut bodies = Vec::new();
             ledger
                 .replay(|_, body| {
-                    bodies.push(body.map(str::to_owned));
+                    bodies.push(body.map(|sent| sent.body.to_owned()));
                     Ok(())
                 })
                 .unwrap();

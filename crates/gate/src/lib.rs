@@ -2,23 +2,30 @@
 //! the ledger before anything is sent.
 
 mod address;
+mod channel;
 mod client;
 mod downloads;
+mod keys;
 mod ledger;
 mod link;
+mod request;
 mod response;
 mod secret;
+mod transport;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use alcove_protocol::{Cancel, Problem, Result};
+use alcove_protocol::{Cancel, EventSink, Person, Problem, Result};
 
 pub use address::{host_name, server_url};
+pub use channel::{Channel, Errand, Mode, Need, Parcel, Permit};
 pub use downloads::{Downloader, Fetch, Offer};
-pub use ledger::{Approval, Ledger, Record};
+pub use keys::Keys;
+pub use ledger::{Approval, Ledger, Record, Sent};
 pub use link::Link;
+pub use request::{Credential, Failure, Patience, Reply, Request};
 pub use response::Response;
 pub use secret::Secret;
 
@@ -32,6 +39,14 @@ pub struct Gate {
     pub offline: bool,
     /// The hosts that may run the model, as [`host_name`] spells them.
     pub trusted: BTreeSet<String>,
+    /// The outside features that the person has enabled. Any other is off.
+    pub features: BTreeMap<String, Mode>,
+    /// What `--allow` approves for this run.
+    pub allowed: BTreeSet<String>,
+    /// `None` when there is nobody to ask.
+    pub person: Option<Arc<dyn Person>>,
+    pub keys: Keys,
+    pub events: EventSink,
     pub ask_to_download: AskToDownload,
     pub cancel: Cancel,
 }

@@ -1,13 +1,12 @@
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::Path;
 use std::time::Duration;
 
 use alcove_protocol::{Context, ModelError, Problem, Result};
-use reqwest::{ClientBuilder, Method, header, redirect};
+use reqwest::{ClientBuilder, Method, header};
 use url::Url;
 
 use crate::client::{self, Executor, Pulse};
-use crate::ledger::Body;
+use crate::ledger::{Earlier, Sent};
 use crate::{Approval, Gate, Record, Response, Secret, address};
 
 /// For questions about the server. A request for a reply has no deadline: prefill takes minutes.
@@ -24,7 +23,7 @@ pub struct Link {
     /// The trusted host, if the model runs on another machine. Each request is then logged.
     remote: Option<String>,
     conversation: Option<String>,
-    last_body: String,
+    last_body: Option<Earlier>,
 }
 
 impl Link {
@@ -43,12 +42,7 @@ impl Link {
     ) -> Result<Self> {
         let remote = (!address::is_this_machine(&url)).then(|| address::host_of(&url));
         remote.iter().try_for_each(|host| gate.check_trusted(host))?;
-        let loopback = [
-            SocketAddr::from((Ipv4Addr::LOCALHOST, 0)),
-            SocketAddr::from((Ipv6Addr::LOCALHOST, 0)),
-        ];
-        let link =
-            Self::new(gate, url, |builder| builder.resolve_to_addrs("localhost", &loopback))?;
+        let link = Self::new(gate, url, |builder| builder)?;
         Ok(Self { key, remote, conversation: conversation.map(str::to_owned), ..link })
     }
 
@@ -57,15 +51,7 @@ impl Link {
         url: Url,
         route: impl FnOnce(ClientBuilder) -> ClientBuilder,
     ) -> Result<Self> {
-        let mut builder = route(client::builder()).redirect(redirect::Policy::none());
-        // A proxy could read plain HTTP, and would take a local request off the machine.
-        if url.scheme() == "http" || address::is_this_machine(&url) {
-            builder = builder.no_proxy();
-        }
-        if url.scheme() == "http" {
-            // Loading the system's certificates would double the time to start.
-            builder = builder.tls_certs_only([]);
-        }
+        let builder = route(client::Route::to(&url).builder());
         let client = builder.build().context("Cannot start the HTTP client")?;
         let executor = Executor::new(1, gate.cancel.clone())?;
         let name = url.origin().ascii_serialization();
@@ -78,7 +64,7 @@ impl Link {
             key: None,
             remote: None,
             conversation: None,
-            last_body: String::new(),
+            last_body: None,
         })
     }
 
@@ -125,7 +111,7 @@ impl Link {
 
     /// Takes the key out of something that the server said.
     pub fn redact(&self, text: &str) -> String {
-        self.key.as_ref().map_or_else(|| text.to_owned(), |key| text.replace(key.expose(), "[key]"))
+        self.key.as_ref().map_or_else(|| text.to_owned(), |key| key.redact(text))
     }
 
     fn send(
@@ -144,13 +130,13 @@ impl Link {
                 conversation: self.conversation.clone(),
                 ..Record::new(host, purpose, Approval::TrustedHost)
             };
-            // Emptied first: if the write fails, the next must not build on it.
-            let previous =
-                if body.is_some() { std::mem::take(&mut self.last_body) } else { String::new() };
-            self.gate
-                .ledger
-                .write(record, body.as_deref().map(|text| Body { text, previous: &previous }))?;
-            body.iter().for_each(|body| self.last_body.clone_from(body));
+            // Taken first: if the write fails, the next must not build on it.
+            let earlier = self.last_body.take_if(|_| body.is_some());
+            let (id, sent) =
+                (record.id.clone(), body.as_deref().map(|body| Sent { body, ..Sent::default() }));
+            self.gate.ledger.write_after(record, sent, earlier)?;
+            self.last_body =
+                body.clone().map(|body| Earlier { id, body }).or(self.last_body.take());
         }
         let mut request = self.client.request(method, url);
         if let Some(key) = &self.key {
@@ -165,12 +151,11 @@ impl Link {
         match self.executor.run(async { request.send().await })? {
             Ok(response) => Ok(Response::new(response, self.executor.clone())),
             Err(error) => {
-                let sources =
-                    std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
-                        error.source()
-                    });
-                let cause = sources.last().map(ToString::to_string).unwrap_or_default();
-                let problem = Problem::new(format!("Cannot reach {}: {cause}", self.name));
+                let problem = Problem::new(format!(
+                    "Cannot reach {}: {}",
+                    self.name,
+                    client::root_cause(&error)
+                ));
                 Err(ModelError::Transient(
                     problem.hint("Check that the server is running, and its address and port."),
                 ))

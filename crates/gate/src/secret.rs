@@ -23,7 +23,23 @@ impl Secret {
         })
     }
 
+    /// Unlike a key, it may hold spaces and any letter.
+    pub fn password(text: &str) -> Option<Self> {
+        let password = text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
+        (!password.is_empty() && !password.contains(char::is_control))
+            .then(|| Self(password.to_owned()))
+    }
+
+    pub(crate) fn unchecked(text: String) -> Self {
+        Self(text)
+    }
+
     pub(crate) fn expose(&self) -> &str {
         &self.0
+    }
+
+    /// Takes it out of something that a server said.
+    pub(crate) fn redact(&self, text: &str) -> String {
+        text.replace(&self.0, "[key]")
     }
 }

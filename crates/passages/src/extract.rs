@@ -37,6 +37,23 @@ impl Extracted {
     pub fn failed(why: impl Into<String>) -> Self {
         Self { trouble: Some(why.into()), ..Self::default() }
     }
+
+    pub(crate) fn of_markdown(text: &str) -> Self {
+        let (mut splitter, mut unit) = (Splitter::default(), "");
+        let mut pages = text.split("\n[Page ");
+        splitter.add(1, pages.next().unwrap_or_default());
+        for page in pages {
+            let (number, text) = page.split_once("]\n").unwrap_or(("", page));
+            splitter.add(number.parse().unwrap_or(1), text);
+            unit = Unit::Page.name();
+        }
+        Self {
+            unit: unit.to_owned(),
+            language: terms::language(text),
+            passages: splitter.passages,
+            trouble: None,
+        }
+    }
 }
 
 pub fn extract(path: &Path, scans: Scans<'_>) -> Extracted {

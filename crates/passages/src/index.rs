@@ -119,6 +119,26 @@ impl Index {
         Ok(Self { store, fields, manifest: Manifest { version: VERSION, ..Manifest::default() } })
     }
 
+    /// In memory, of Markdown texts with their names. Each `[Page 2]` on a line of its own starts a page.
+    pub fn of_texts<'a>(texts: impl IntoIterator<Item = (String, &'a str)>) -> Result<Self> {
+        let (schema, fields) = schema();
+        let mut index = Self {
+            store: tantivy::Index::create_in_ram(schema),
+            fields,
+            manifest: Manifest::default(),
+        };
+        let (sources, texts): (Vec<_>, Vec<_>) = texts
+            .into_iter()
+            .map(|(path, text)| (Source { path, stamp: String::new() }, text))
+            .unzip();
+        index.refresh(&sources, |new, update| {
+            new.iter()
+                .zip(texts)
+                .try_for_each(|(source, text)| update.add(source, Extracted::of_markdown(text)))
+        })?;
+        Ok(index)
+    }
+
     pub(crate) fn languages(&self) -> impl Iterator<Item = &str> {
         self.manifest.languages.iter().map(String::as_str)
     }

@@ -6,8 +6,10 @@ mod extract;
 mod index;
 mod pack;
 mod rank;
+mod runs;
 mod terms;
 
 pub use extract::{Extracted, Passage, extract};
 pub use index::{Index, Source, Update};
 pub use pack::{Hit, pack};
+pub use runs::Run;

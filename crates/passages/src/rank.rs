@@ -50,7 +50,7 @@ fn term(field: Field, text: &str) -> Box<dyn Query> {
     Box::new(TermQuery::new(Term::from_field_text(field, text), IndexRecordOption::WithFreqs))
 }
 
-fn phrase<'a>(field: Field, words: impl Iterator<Item = &'a String>) -> Box<dyn Query> {
+pub(crate) fn phrase<'a>(field: Field, words: impl Iterator<Item = &'a String>) -> Box<dyn Query> {
     match Vec::from_iter(words.map(|word| Term::from_field_text(field, word))) {
         terms if terms.len() == 1 => {
             Box::new(TermQuery::new(terms[0].clone(), IndexRecordOption::WithFreqs))
@@ -73,13 +73,21 @@ impl Index {
         self.ranked(query, limit).context("Cannot search the index")
     }
 
+    pub(crate) fn searcher(&self) -> tantivy::Result<Searcher> {
+        let reader: tantivy::IndexReader =
+            self.store.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
+        Ok(reader.searcher())
+    }
+
+    pub(crate) fn hit(&self, searcher: &Searcher, address: DocAddress) -> tantivy::Result<Hit> {
+        let document: TantivyDocument = searcher.doc(address)?;
+        Ok(serde_json::from_str(
+            document.get_first(self.fields.hit).and_then(|hit| hit.as_str()).unwrap_or_default(),
+        )?)
+    }
+
     fn ranked(&self, query: &str, limit: usize) -> tantivy::Result<Vec<Hit>> {
-        let searcher = self
-            .store
-            .reader_builder()
-            .reload_policy(ReloadPolicy::Manual)
-            .try_into()
-            .map(|reader: tantivy::IndexReader| reader.searcher())?;
+        let searcher = self.searcher()?;
         let stemmers = Vec::from_iter(
             BTreeSet::from_iter(self.languages().chain([DEFAULT_LANGUAGE]))
                 .into_iter()
@@ -105,13 +113,7 @@ impl Index {
             .find(|address| !chosen.contains(address))
             .filter(|_| hits.len() < limit)
         {
-            let document: TantivyDocument = search.searcher.doc(address)?;
-            let hit: Hit = serde_json::from_str(
-                document
-                    .get_first(self.fields.hit)
-                    .and_then(|hit| hit.as_str())
-                    .unwrap_or_default(),
-            )?;
+            let hit = self.hit(&search.searcher, address)?;
             chosen.push(address);
             if chosen.len() < FOLLOWED.min(limit) && search.follow(&hit) {
                 candidates = search.top(limit)?;

@@ -6,6 +6,7 @@ use serde::Serialize;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
+    File,
     Term,
     Email,
     Card,
@@ -22,6 +23,27 @@ pub enum Kind {
     Date,
 }
 
+impl Kind {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::File => "a file's name",
+            Self::Term => "a confidential term",
+            Self::Email => "a mail address",
+            Self::Card => "a card number",
+            Self::Iban | Self::Account => "an account number",
+            Self::Id => "an identity number",
+            Self::Host => "a machine's address",
+            Self::User => "a user name",
+            Self::Secret => "a secret",
+            Self::Address => "a postal address",
+            Self::Phone => "a phone number",
+            Self::Person => "a name",
+            Self::Url => "a personal link",
+            Self::Date => "a personal date",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
     /// In bytes.
@@ -30,7 +52,7 @@ pub struct Finding {
 }
 
 /// In the order of the text, and none overlapping.
-pub(crate) fn merged(mut findings: Vec<Finding>) -> Vec<Finding> {
+pub fn merged(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.sort_by_key(|finding| finding.place.start);
     findings.dedup_by(|next, last| {
         let overlaps = next.place.start < last.place.end;

@@ -55,7 +55,7 @@ const PATTERNS: &[(Kind, &str, Check)] = &[
     ),
     (
         Kind::Address,
-        r"\b(?:(?:Apt\.?|Suite|P\.? ?O\.? Box) \d{1,5}|[ADF]PO A[AEP] \d{5})\b",
+        r"\b(?:(?:Apt\.?|Suite|P\.? ?O\.? Box) \d{1,5}|(?i:(?:PSC|Unit) \d{1,5},? Box \d{1,5}|[ADF]PO A[AEP] \d{5}))\b",
         |_| true,
     ),
     (Kind::Host, r"\b\d{1,3}(?:\.\d{1,3}){3}\b", is_another_machine),
@@ -74,6 +74,7 @@ const PATTERNS: &[(Kind, &str, Check)] = &[
         r"\b(?:(?:AKIA|ASIA)[A-Z\d]{16}|(?:gh[pousr]_|github_pat_|glpat-|hf_|npm_|xox[a-z]-|AIza|[sr]k[-_])[\w-]{20,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
         |text| text.contains(|sign: char| sign.is_ascii_digit() || sign.is_uppercase()),
     ),
+    (Kind::Secret, r"[A-Za-z\d+/_-]{32,}={0,2}", is_opaque),
     (Kind::Secret, r"://[^\s/:@]*:([^\s/]+)@", |_| true),
     (Kind::Secret, r"\b(?:Bearer|Authorization: Basic) ([\w.~+/=-]{12,})", |_| true),
     (
@@ -123,6 +124,16 @@ fn is_iban(text: &str) -> bool {
     remainder(signs.filter_map(|sign| sign.to_digit(36)), 97) == 1
 }
 
+/// A key or Base64 changes between digits, capitals and small letters far more often than a name does.
+fn is_opaque(text: &str) -> bool {
+    let signs = text.bytes().filter(u8::is_ascii_alphanumeric);
+    let classes =
+        Vec::from_iter(signs.map(|sign| (sign.is_ascii_digit(), sign.is_ascii_uppercase())));
+    let changes = classes.windows(2).filter(|pair| pair[0] != pair[1]).count();
+    [(true, false), (false, true), (false, false)].iter().all(|class| classes.contains(class))
+        && changes * 20 > text.len() * 9
+}
+
 fn is_another_machine(text: &str) -> bool {
     text.parse::<IpAddr>().is_ok_and(|address| !address.is_loopback() && !address.is_unspecified())
 }
@@ -161,6 +172,7 @@ mod tests {
             ("[", "2001:db8::8a2e:7334", "]"),
             (r"C:\\Users\\", "m.okafor", r"\\Desktop"),
             ("postgres://app:", "p@ss", "@localhost/db"),
+            ("cut off ", "VGhlIGJvYXJkIHdpbGwgYnV5IFpldGEgTGFicw==", "\n"),
             ("DB_PASSWORD=", "hunter22", " run"),
             ("", "-----BEGIN RSA PRIVATE KEY-----\nMIIB cut off", ""),
         ];
@@ -173,6 +185,7 @@ mod tests {
     fn code_logs_and_wrong_check_digits_are_left() {
         let text = "2026-03-01 12:30:45.123 +0100 127.0.0.1 std::fs::read ts=1767225600004 v1.2.3 +1234567.25
             token = next(tokens); password: String, 4111 1111 1111 1112 DE88 3704 0044 0532 0130 00
+            AbstractSingletonProxyFactoryBean2Test data/Reports2026/Q3/FinalVersion/by_region
             12345678A git@example.org /usr/lib sk-learn-is-a-library-for-python api_key=\"${KEY}\"";
         assert_eq!(found(text), [""; 0]);
     }

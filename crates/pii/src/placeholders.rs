@@ -1,6 +1,7 @@
 //! Stand-ins such as `[PERSON_1]`. The same words always get the same one.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -40,6 +41,13 @@ impl Placeholders {
             done = place.end;
         }
         masked + &text[done..]
+    }
+
+    /// Where each stands in a masked text, and what for.
+    pub fn within<'a>(&'a self, masked: &'a str) -> impl Iterator<Item = (Range<usize>, &'a str)> {
+        PLACEHOLDER
+            .find_iter(masked)
+            .filter_map(|found| Some((found.range(), &**self.values.get(found.as_str())?)))
     }
 
     pub fn restore(&self, text: &str) -> String {

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::LazyLock;
 
-use alcove_protocol::{Cancel, Context, Result};
-use regex::{Regex, RegexBuilder};
+use alcove_protocol::{Cancel, Result};
+use regex::Regex;
 
 use crate::finding::merged;
 use crate::tagging::{self, is_in_word};
-use crate::{Finding, Kind, Tagger, patterns};
+use crate::{Finding, Kind, Screen, Tagger, patterns};
 
 /// In bytes of text.
 const MOST_CACHED: usize = 16 << 20;
@@ -17,25 +17,14 @@ const TITLES: [&str; 9] = ["the", "mrs", "miss", "prof", "sir", "van", "von", "d
 
 pub struct Scanner {
     tagger: Tagger,
-    terms: Vec<Regex>,
+    screen: Screen,
     cache: HashMap<String, Vec<Finding>>,
-}
-
-/// In any letter case, and however its words are parted, as in a file's name.
-fn pattern_of(term: &str) -> Result<Regex> {
-    let words = Vec::from_iter(term.split_whitespace().map(regex::escape));
-    RegexBuilder::new(&words.join(r"[\s_.-]*"))
-        .case_insensitive(true)
-        .build()
-        .context("A confidential term is too long")
 }
 
 impl Scanner {
     pub fn open(weights: &Path, terms: &[String]) -> Result<Self> {
-        let terms =
-            terms.iter().filter(|term| !term.trim().is_empty()).map(|term| pattern_of(term));
         Ok(Self {
-            terms: terms.collect::<Result<_>>()?,
+            screen: Screen::new(terms)?,
             tagger: Tagger::open(weights)?,
             cache: HashMap::new(),
         })
@@ -51,15 +40,11 @@ impl Scanner {
         new.sort_unstable();
         new.dedup();
         for (text, tokens) in new.iter().zip(self.tagger.tokens(&new, cancel)?) {
-            let terms = self.terms.iter().flat_map(|term| term.find_iter(text));
             let mut found = tagging::findings(text, &tokens);
             found.extend(patterns::findings(text));
-            found
-                .iter_mut()
-                .filter(|finding| finding.kind == Kind::Address)
-                .for_each(|address| complete(text, address));
+            found.iter_mut().for_each(|finding| complete(text, finding));
             found.extend(repeats(text, &found));
-            found.extend(terms.map(|term| Finding { place: term.range(), kind: Kind::Term }));
+            found.extend(self.screen.terms_in(text));
             self.cache.insert((*text).to_owned(), merged(found));
         }
         Ok(texts.iter().map(|text| self.cache[*text].clone()).collect())
@@ -67,17 +52,28 @@ impl Scanner {
 }
 
 /// The numbers just before part of an address, and the numbers and names that follow it, belong to it.
-fn complete(text: &str, Finding { place, .. }: &mut Finding) {
-    static RULES: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+/// So do the names that follow part of a person's.
+fn complete(text: &str, Finding { place, kind }: &mut Finding) {
+    static RULES: LazyLock<[Regex; 3]> = LazyLock::new(|| {
         [
             r"(?:\b[0-9]{1,5},? ){1,2}$",
             r"^(?:[ ,]*(?:\r?\n[ ,>]*)?(?:[0-9]{1,6}|\p{Lu}[\pL-]+)\b){1,6}",
+            r"^(?:(?: \p{Lu}\p{Ll}+|-\pL+)\b){1,2}",
         ]
         .map(|rule| Regex::new(rule).expect("it is tested"))
     });
-    let before = &text[text.floor_char_boundary(place.start.saturating_sub(20))..place.start];
-    place.start -= RULES[0].find(before).map_or(0, |found| found.len());
-    place.end += RULES[1].find(&text[place.end..]).map_or(0, |found| found.len());
+    let length = |rule: usize, text: &str| RULES[rule].find(text).map_or(0, |found| found.len());
+    match kind {
+        Kind::Address => {
+            place.start -= length(
+                0,
+                &text[text.floor_char_boundary(place.start.saturating_sub(20))..place.start],
+            );
+            place.end += length(1, &text[place.end..]);
+        }
+        Kind::Person => place.end += length(2, &text[place.end..]),
+        _ => {}
+    }
 }
 
 /// Each word with its place, in lower case. A letter of an unspaced script is a word.
@@ -145,15 +141,5 @@ mod tests {
         let mut address = Finding { place: 14..24, kind: Kind::Address };
         complete(text, &mut address);
         assert_eq!(&text[address.place], "14 Larch Road,\nHexham 4021, New Zealand");
-    }
-
-    #[test]
-    fn a_term_is_found_however_it_is_parted() {
-        let term = pattern_of("Project Heron").unwrap();
-        assert!(
-            ["project_heron.md", "ProjectHeron", "PROJECT\n heron"]
-                .iter()
-                .all(|text| term.is_match(text))
-        );
     }
 }

@@ -139,11 +139,24 @@ impl Token {
             text.floor_char_boundary(self.place.start)..text.ceil_char_boundary(self.place.end);
         let enough = match kind {
             Kind::Date | Kind::Url | Kind::Secret => 0.5,
-            Kind::Person | Kind::Address if is_like_a_name(text, place.clone()) => 0.0001,
+            Kind::Person | Kind::Address if is_like_a_name(text, place.clone()) => {
+                if starts_a_rare_name(text, place) {
+                    0.000_001
+                } else {
+                    0.0001
+                }
+            }
             _ => 0.05,
         };
         (1.0 - self.probabilities[0] >= enough).then_some(kind)
     }
+}
+
+/// In the middle of a sentence, and too rare a word to be one token.
+fn starts_a_rare_name(text: &str, place: Range<usize>) -> bool {
+    text[place.clone()].starts_with(' ')
+        && text[..place.start].ends_with(char::is_lowercase)
+        && text[place.end..].starts_with(char::is_lowercase)
 }
 
 /// Capitalised, and not as in `ValueError` or `Vec::new`.

@@ -68,6 +68,11 @@ pub enum Event {
         arguments: Value,
     },
     ToolResult(ToolResult),
+    /// Something has been cleared to leave the machine. The ledger has what.
+    Sending {
+        destination: String,
+        purpose: String,
+    },
     Finished {
         #[serde(flatten)]
         outcome: Outcome,

@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use alcove_gate::{Approval, Gate, Ledger, Offer};
+use alcove_gate::{Approval, Gate, Keys, Ledger, Offer};
 use alcove_protocol::{Cancel, Context, Problem, Result};
 use alcove_runtime::{Forge, Runtime};
 
@@ -16,6 +16,11 @@ fn main() -> Result<()> {
         ledger: Ledger::new(folder.join("ledger")),
         offline: false,
         trusted: [].into(),
+        features: [].into(),
+        allowed: [].into(),
+        person: None,
+        keys: Keys::new(folder.join("keys")),
+        events: Arc::new(drop),
         ask_to_download: Arc::new(|_| Ok(Approval::Command)),
         cancel: Cancel::default(),
     };

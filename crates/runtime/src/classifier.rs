@@ -11,10 +11,15 @@ use crate::{Runtime, download};
 const REPOSITORY: &str = "openai/privacy-filter";
 const WEIGHTS: &str = "model.safetensors";
 
+/// `None` unless the hub's cache has the weights.
+pub fn installed_classifier() -> Result<Option<PathBuf>> {
+    Repository::cached_file(REPOSITORY, WEIGHTS)
+}
+
 impl Runtime {
     /// With consent, unless the hub's cache has them. Then nothing leaves the machine.
     pub fn classifier(&self) -> Result<PathBuf> {
-        if let Some(weights) = Repository::cached_file(REPOSITORY, WEIGHTS)? {
+        if let Some(weights) = installed_classifier()? {
             return Ok(weights);
         }
         let repository = Repository::open(self, REPOSITORY)?;

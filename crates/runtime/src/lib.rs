@@ -30,6 +30,7 @@ use alcove_gate::Gate;
 use alcove_protocol::{Cancel, Context, Event, EventSink, Result};
 
 pub use catalogue::{Catalogue, CatalogueModel};
+pub use classifier::installed_classifier;
 pub use conda::{Environment, Forge};
 pub use engine::{Engine, Lease, Running, Supervised, run_helper};
 pub use fit::{Room, rank};

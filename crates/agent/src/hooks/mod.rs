@@ -47,6 +47,8 @@ pub(crate) struct Step {
 pub(crate) enum Alert {
     /// Goes at the end of the step's result.
     Nudge(String),
+    /// So does this, which says that a limit is near.
+    Warning(String),
     Stop(Problem),
 }
 
@@ -104,9 +106,9 @@ impl Trajectory {
             .collect();
         if let Some(warning) = limits.warning(self.spent).filter(|_| !self.warned) {
             self.warned = true;
-            alerts.insert(0, Alert::Nudge(warning));
+            alerts.insert(0, Alert::Warning(warning));
         }
-        alerts.into_iter().min_by_key(|alert| matches!(alert, Alert::Nudge(_)))
+        alerts.into_iter().min_by_key(|alert| !matches!(alert, Alert::Stop(_)))
     }
 }
 
@@ -129,7 +131,7 @@ mod tests {
             story.push(match trajectory.record(step, &Limits::default()) {
                 Some(Alert::Stop(_)) => return story + "S",
                 _ if refused => 'r',
-                Some(Alert::Nudge(_)) => 'n',
+                Some(Alert::Nudge(_) | Alert::Warning(_)) => 'n',
                 None => '.',
             });
         }

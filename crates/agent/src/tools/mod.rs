@@ -1,5 +1,6 @@
 //! Carries out the model's calls. Whatever goes wrong, the result says what to do next.
 
+pub(crate) mod advisor;
 mod bash;
 mod file;
 pub(crate) mod skill;

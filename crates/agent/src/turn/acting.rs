@@ -9,7 +9,7 @@ use super::Agent;
 use crate::files::Operation;
 use crate::hooks::{Alert, Step};
 use crate::recovery::{Fault, arguments};
-use crate::tools::{self, Answer, typed};
+use crate::tools::{self, Answer, advisor, typed};
 use crate::verify;
 
 const MOST_UNUSABLE_REPLIES: u32 = 3;
@@ -29,8 +29,8 @@ impl Agent {
                 Some(refusal) => Answer::failure(refusal),
                 None => self.run(call, calls.len())?,
             };
-            // Looking at the evidence neither mends an error nor makes one.
-            if refusal.is_none() && call.name != verify::TOOL {
+            // Looking at the evidence, or asking about it, neither mends an error nor makes one.
+            if refusal.is_none() && ![verify::TOOL, advisor::NAME].contains(&&*call.name) {
                 self.turn.last_error = answer.failed.then(|| answer.text.clone());
             }
             let step = refusal.map_or_else(
@@ -39,12 +39,14 @@ impl Agent {
             );
             self.turn.trajectory.spent.time = self.turn.started.elapsed();
             let alert = self.turn.trajectory.record(step, &self.limits);
-            if let (Some(Alert::Nudge(nudge)), None) = (&alert, refusal) {
-                let may_verify = self.model.info().native_tools && self.may_verify();
-                answer.note(&format!(
-                    "{nudge}{}",
-                    if may_verify { " Call verify to see where you stand." } else { "" }
-                ));
+            match (&alert, refusal) {
+                (Some(Alert::Nudge(nudge)), None) => {
+                    answer.note(&format!("{nudge}{}", self.way_out(true)))
+                }
+                (Some(Alert::Warning(warning)), None) => {
+                    answer.note(&format!("{warning}{}", self.way_out(false)))
+                }
+                _ => {}
             }
             self.answer(call, answer)?;
             self.turn.alerted |= alert.is_some();
@@ -53,6 +55,16 @@ impl Agent {
             }
         }
         Ok(None)
+    }
+
+    fn way_out(&self, is_stuck: bool) -> &'static str {
+        match is_stuck && self.advisor.is_some() {
+            true => " If you are stuck, ask the advisor.",
+            false if self.model.info().native_tools && self.may_verify() => {
+                " Call verify to see where you stand."
+            }
+            false => "",
+        }
     }
 
     /// An error is Alcove's own failure, and ends the turn.
@@ -80,6 +92,9 @@ impl Agent {
                 ));
             }
             verify::TOOL => return self.verify_on_request(),
+            advisor::NAME if let Some(advisor) = &mut self.advisor => {
+                return Ok(advisor::run(&mut **advisor, &typed(arguments)?, &self.history));
+            }
             "read" => Operation::Read(typed(arguments)?),
             "write" => Operation::Write(typed(arguments)?),
             _ => Operation::Edit(typed(arguments)?),

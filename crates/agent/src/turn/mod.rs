@@ -8,7 +8,7 @@ mod finishing;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Instant;
 
-use alcove_protocol::{Event, Message, Model, Outcome, Reply, Result, Said, tokens};
+use alcove_protocol::{Advisor, Event, Message, Model, Outcome, Reply, Result, Said, tokens};
 use alcove_skills::Library;
 use alcove_store::{Conversation, Entry};
 
@@ -28,6 +28,7 @@ pub struct Parts {
     pub skills: Library,
     pub limits: Limits,
     pub inbox: Inbox,
+    pub advisor: Option<Box<dyn Advisor>>,
 }
 
 pub struct Agent {
@@ -36,6 +37,7 @@ pub struct Agent {
     skills: Library,
     limits: Limits,
     inbox: Inbox,
+    advisor: Option<Box<dyn Advisor>>,
     history: History,
     prompt: Prompt,
     budget: Budget,
@@ -74,12 +76,13 @@ impl Turn {
 
 impl Agent {
     pub fn new(
-        Parts { model, mut workbench, conversation, skills, limits, inbox }: Parts,
+        Parts { model, mut workbench, conversation, skills, limits, inbox, advisor }: Parts,
     ) -> Result<Self> {
         let budget = Budget::new(model.info().window);
         let mut prompt = Prompt::new(
             model.info(),
             &skills,
+            advisor.is_some(),
             prompt::standing_instructions(&mut workbench, budget.working() / 8)?,
         );
         let history =
@@ -90,6 +93,7 @@ impl Agent {
             skills,
             limits,
             inbox,
+            advisor,
             history,
             prompt,
             budget,

@@ -91,6 +91,7 @@ impl Desk {
             skills,
             limits,
             inbox: Box::new(|| None),
+            advisor: None,
         })
     }
 }

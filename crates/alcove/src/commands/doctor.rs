@@ -52,13 +52,20 @@ impl Doctor {
         }
         let cap = size(app.settings.undo.storage.0);
         report("Undo", app.undo().usage().map(|bytes| format!("{} of {cap} in use", size(bytes))));
-        let trusted = Vec::from_iter(app.settings.trusted.iter().cloned()).join(", ");
+        let features = app
+            .settings
+            .features()
+            .into_iter()
+            .map(|(name, mode)| format!("{name}: {mode:?}").to_lowercase());
+        let outside = Vec::from_iter(
+            features.chain(app.settings.trusted.iter().map(|host| format!("trusted: {host}"))),
+        );
         report(
             "Outside",
-            Ok(if trusted.is_empty() {
-                "no host is trusted".into()
+            Ok(if outside.is_empty() {
+                "all is off, and no host is trusted".into()
             } else {
-                format!("trusted: {trusted}")
+                outside.join("\n")
             }),
         );
         Ok(if healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -1,6 +1,8 @@
 //! One file a command.
 
+pub mod disable;
 pub mod doctor;
+pub mod enable;
 pub mod export;
 pub mod find;
 pub mod forget;

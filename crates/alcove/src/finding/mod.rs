@@ -45,24 +45,8 @@ impl Finding {
                 Problem::new("The query has no words").hint("Give a word, a name or a number.")
             );
         }
-        let mut roots =
-            Vec::from_iter(others.iter().filter(|other| !other.starts_with(workspace)).cloned());
-        roots.sort();
-        roots.insert(0, workspace.to_owned());
-        // One index for each set of grants, so that none can hold a word that was not granted.
-        let key = blake3::hash(format!("{roots:?}").as_bytes()).to_hex();
-        let folder = app.home.join("index").join(&key[..20]);
-        let _turn = wait_for_turn(&folder.with_extension("lock"), &app.cancel, job)?;
-
-        let tesseract = app.runtime_beside(&[]).installed_tesseract();
-        let present = scan::files(&roots, tesseract.is_some())?;
-        let mut index = Index::open(&folder)?;
-        let extractor = extractor::Extractor { app, roots: &roots, tesseract, job };
-        let mut waiting = 0;
-        index.refresh(&present, |new, update| {
-            extractor.read(new, update).map(|left| waiting = left)
-        })?;
-
+        let FolderIndex { index, files, waiting, _turn } =
+            FolderIndex::refreshed(app, &roots(workspace, others), job)?;
         let hits = index.search(&query, self.limit.into())?;
         let stdout = match (self.json, hits.is_empty()) {
             (true, _) => hits
@@ -70,11 +54,47 @@ impl Finding {
                 .map(|hit| serde_json::to_string(hit).unwrap_or_default() + "\n")
                 .collect(),
             (false, true) => {
-                format!("[None of the {} files has these words. Try others.]\n", present.len())
+                format!("[None of the {files} files has these words. Try others.]\n")
             }
             (false, false) => pack(&hits, &query, budget) + "\n",
         };
         Ok(BrokerReply { stdout, stderr: left_out(&index, waiting), status: 0 })
+    }
+}
+
+/// The workspace, and then the others that lie outside it.
+pub fn roots(workspace: &Path, others: &[PathBuf]) -> Vec<PathBuf> {
+    let mut roots =
+        Vec::from_iter(others.iter().filter(|other| !other.starts_with(workspace)).cloned());
+    roots.sort();
+    roots.insert(0, workspace.to_owned());
+    roots
+}
+
+/// An index that is up to date, and this process's alone.
+pub struct FolderIndex {
+    pub index: Index,
+    files: usize,
+    /// Files with scans that are still to be read.
+    waiting: usize,
+    _turn: File,
+}
+
+impl FolderIndex {
+    pub fn refreshed(app: &App, roots: &[PathBuf], job: Option<&dyn BrokerJob>) -> Result<Self> {
+        // One index for each set of grants, so that none can hold a word that was not granted.
+        let key = blake3::hash(format!("{roots:?}").as_bytes()).to_hex();
+        let folder = app.home.join("index").join(&key[..20]);
+        let turn = wait_for_turn(&folder.with_extension("lock"), &app.cancel, job)?;
+        let tesseract = app.runtime_beside(&[]).installed_tesseract();
+        let present = scan::files(roots, tesseract.is_some())?;
+        let mut index = Index::open(&folder)?;
+        let extractor = extractor::Extractor { app, roots, tesseract, job };
+        let mut waiting = 0;
+        index.refresh(&present, |new, update| {
+            extractor.read(new, update).map(|left| waiting = left)
+        })?;
+        Ok(Self { index, files: present.len(), waiting, _turn: turn })
     }
 }
 

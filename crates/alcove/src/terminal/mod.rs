@@ -1,5 +1,6 @@
 //! Draws events, and asks questions. Text from files or the model never reaches the terminal raw.
 
+mod consent;
 mod inbox;
 mod progress;
 mod text;
@@ -8,11 +9,10 @@ mod view;
 use std::io::{self, BufRead, IsTerminal, Write};
 use std::sync::{Arc, Mutex, mpsc};
 
-use alcove_gate::{Approval, Offer};
 use alcove_protocol::{Cancel, Context, Event, EventSink, FileChange, Problem, Result};
-use alcove_runtime::size;
 use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
 
+pub use consent::person;
 pub use inbox::inbox;
 pub use text::{change_lines, harmless, one_line, table};
 use view::View;
@@ -51,6 +51,13 @@ pub fn print_aside(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
 
+/// Whether standard error may be styled.
+pub fn has_colour() -> bool {
+    io::stderr().is_terminal()
+        && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
 pub fn say(text: &str) {
     print(&format!("{}\n", harmless(text)));
 }
@@ -66,33 +73,6 @@ pub fn show_problem(problem: &Problem) {
     let stop = if problem.cause.ends_with('.') { "" } else { "." };
     let hint = problem.hint.as_ref().map(|hint| format!("{hint}\n")).unwrap_or_default();
     print_aside(&harmless(&format!("error: {}{stop}\n{hint}", problem.cause)));
-}
-
-pub fn ask_to_download(
-    offer: &Offer,
-    agreed: bool,
-    events: &EventSink,
-    cancel: &Cancel,
-) -> Result<Approval> {
-    let rows =
-        offer.0.iter().map(|(name, bytes)| vec![format!("  {name}"), size(*bytes).to_string()]);
-    events(Event::notice(format!(
-        "Alcove needs to download {}:\n{}",
-        size(offer.bytes()),
-        table(rows).trim_end()
-    )));
-    if agreed {
-        return Ok(Approval::Flag);
-    }
-    if !io::stdin().is_terminal() {
-        return Err(Problem::new("Nothing was downloaded, as there is nobody to ask")
-            .hint("Add --yes to agree."));
-    }
-    match ask("Download now? [y/N] ", cancel)?.to_lowercase().as_str() {
-        "y" | "yes" => Ok(Approval::Prompt),
-        _ => Err(Problem::new("Nothing was downloaded")
-            .hint("For a model, `alcove models` lists smaller ones, and --server uses a server of your own.")),
-    }
 }
 
 /// The person's message from standard input: a line from a terminal, or all of a pipe.
@@ -114,7 +94,7 @@ pub fn ask_secret(question: &str, cancel: &Cancel) -> Result<String> {
     secret
 }
 
-fn ask(question: &str, cancel: &Cancel) -> Result<String> {
+pub fn ask(question: &str, cancel: &Cancel) -> Result<String> {
     print_aside(question);
     from_input(cancel, || io::stdin().lock().lines().next().unwrap_or_else(|| Ok(String::new())))
 }

@@ -49,13 +49,10 @@ impl Meter {
 
 impl View {
     pub fn new() -> Self {
-        let progress = Progress::new();
-        let dims =
-            progress.live && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         Self {
-            progress,
+            progress: Progress::new(),
+            dims: super::has_colour(),
             streams: std::io::stdout().is_terminal(),
-            dims,
             text: String::new(),
             reasoning_words: 0,
             meter: Meter::default(),
@@ -115,6 +112,9 @@ impl View {
                 self.aside(&one_line(&format!("> {name} {}", subject(&arguments)), width() - 1))
             }
             Event::ToolResult(result) => self.result(&result),
+            Event::Sending { destination, purpose } => {
+                self.aside(&format!("Leaving this machine, to {purpose}: {destination}"))
+            }
             Event::Finished { outcome, conversation, changes } => {
                 self.finish(&outcome, conversation.as_deref(), &changes)
             }
@@ -209,7 +209,7 @@ fn describe(model: &ModelInfo) -> String {
 
 /// The argument that says most about a call.
 fn subject(arguments: &Value) -> String {
-    let main = ["command", "path", "name"]
+    let main = ["command", "path", "name", "question"]
         .iter()
         .find_map(|key| arguments[key].as_str())
         .or(arguments.as_str());

@@ -15,6 +15,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("skills", &[]),
     ("documents", &[]),
     ("passages", &["documents"]),
+    ("services", &["documents", "gate", "passages", "pii", "store"]),
     ("agent", &["documents", "sandbox", "skills", "store"]),
 ];
 

@@ -3,7 +3,9 @@
 use serde_json::json;
 
 use crate::servers::server;
-use crate::support::{Finish, Http, Outgoing, Scene, Script, Turn, files_holding};
+use crate::support::{
+    Finish, Http, Outgoing, Scene, Script, Turn, bash, files_holding, read, tool,
+};
 
 #[test]
 fn another_machine_is_refused_until_it_is_trusted_and_always_when_offline() {
@@ -81,4 +83,30 @@ fn a_local_conversation_follows_no_proxy_and_no_redirect() {
         .says("follows no redirect");
     assert_eq!((model.chats().len(), elsewhere.seen().len()), (1, 0));
     scene.alcove(&["ledger"]).succeeds().says("Nothing has left");
+}
+
+#[test]
+fn traced_by_its_system_calls_a_default_run_connects_to_the_model_alone() {
+    let (scene, trace) = (Scene::new(), "../outside/trace");
+    scene.write("notes.txt", "The notice period is one month.");
+    let model = Script::new([read("notes.txt"), bash("alcove find notice > found.txt")]);
+    let mut traced = scene.command(tool("strace"));
+    traced
+        .args(["-f", "-e", "trace=connect,sendto,sendmsg,sendmmsg", "-o", trace])
+        .arg(scene.program());
+    traced.args(["run", "--yes", "--server", &model.url, "Do the task."]);
+    traced
+        .envs(
+            ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "BRAVE_API_KEY", "GITHUB_TOKEN"]
+                .map(|name| (name, "key")),
+        )
+        .succeeds();
+    assert!(scene.read("found.txt").unwrap().contains("one month"));
+    let (trace, port) = (scene.read(trace).unwrap(), model.url.rsplit(':').next().unwrap());
+    let addressed = Vec::from_iter(trace.lines().filter(|line| line.contains("sa_family=")));
+    let own = format!("sin_port=htons({port}), sin_addr=inet_addr(\"127.0.0.1\")");
+    assert!(
+        !addressed.is_empty() && addressed.iter().all(|line| line.contains(&own)),
+        "{addressed:#?}"
+    );
 }

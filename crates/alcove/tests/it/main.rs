@@ -2,6 +2,7 @@
 
 #![allow(clippy::disallowed_methods, reason = "tests start programs and listeners of their own")]
 
+mod advisor;
 mod architecture;
 mod boundary;
 mod broker;
@@ -12,6 +13,7 @@ mod downloads;
 mod export;
 mod finding;
 mod guards;
+mod keys;
 mod mapping;
 mod protected;
 mod reading;

@@ -3,16 +3,11 @@ use std::io::Write;
 use std::process::Stdio;
 use std::sync::Arc;
 
-use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
-
-use crate::support::{Finish, Scene, Script, bash, cache_breaks, say};
+use crate::support::{Finish, Scene, Script, bash, cache_breaks, pty, say};
 
 fn terminal() -> (File, Stdio) {
-    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
-    let keyboard = openpt(flags).unwrap();
-    unlockpt(&keyboard).unwrap();
-    let screen = ioctl_tiocgptpeer(&keyboard, flags).unwrap();
-    (keyboard.into(), screen.into())
+    let (keyboard, screen) = pty();
+    (keyboard, screen.into())
 }
 
 fn pipe() -> (File, Stdio) {

@@ -11,6 +11,7 @@ pub struct Incoming {
     pub path: String,
     pub headers: HashMap<String, String>,
     pub body: Value,
+    pub text: String,
 }
 
 #[derive(Clone, Default)]
@@ -92,6 +93,7 @@ fn read(stream: &TcpStream) -> Option<Incoming> {
         path: words.next()?,
         headers,
         body: serde_json::from_slice(&body).unwrap_or_default(),
+        text: String::from_utf8_lossy(&body).into_owned(),
     })
 }
 

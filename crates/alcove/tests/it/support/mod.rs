@@ -1,13 +1,17 @@
+mod classifier;
 mod http;
 mod model;
 mod scene;
+mod terminal;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub use classifier::install_blind_classifier;
 pub use http::{Http, Incoming, Outgoing};
 pub use model::{Script, Turn, bash, cache_breaks, call, edit, read, say, think, write};
-pub use scene::{Ended, Finish, Scene, User, signal};
+pub use scene::{Ended, Finish, Running, Scene, User, signal};
+pub use terminal::{Terminal, pty};
 
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();

@@ -1,0 +1,144 @@
+use std::path::PathBuf;
+
+use alcove_gate::{Mode, Secret};
+use alcove_protocol::{Context, Event, Problem, Result};
+use alcove_services::advisor::{self, in_dollars};
+
+use crate::app::App;
+use crate::cli::CommonFlags;
+use crate::settings::Settings;
+use crate::terminal::{self, say};
+
+#[derive(clap::Args)]
+pub struct Enable {
+    #[command(subcommand)]
+    feature: Feature,
+    /// ask: show each request first. auto: ask only where something private may be in it
+    #[arg(long, value_name = "ask|auto", default_value = "ask", global = true)]
+    approve: Mode,
+    #[command(flatten)]
+    key: KeyFlag,
+    #[command(flatten)]
+    flags: CommonFlags,
+}
+
+#[derive(clap::Subcommand)]
+enum Feature {
+    /// Let the local model put a masked question to a stronger one
+    Advisor(AdvisorFlags),
+}
+
+#[derive(clap::Args)]
+struct AdvisorFlags {
+    /// Such as claude-opus-5-5
+    #[arg(long, value_name = "NAME")]
+    model: String,
+    /// A server, which is taken to speak OpenAI's format
+    #[arg(long)]
+    url: Option<String>,
+    /// The format [default: by the model's name]
+    #[arg(long, ignore_case = true)]
+    provider: Option<advisor::Provider>,
+    /// Dollars for a million tokens, in and out, such as 5/25
+    #[arg(long, value_name = "IN/OUT", value_parser = parse_price)]
+    price: Option<[f64; 2]>,
+}
+
+#[derive(clap::Args)]
+pub struct KeyFlag {
+    /// A file that holds the key, or - for standard input. Alcove keeps a copy
+    #[arg(long, value_name = "FILE", global = true)]
+    key_file: Option<PathBuf>,
+}
+
+impl KeyFlag {
+    /// From the file, or else from the person, if a `question` is given and they are there.
+    pub fn secret(
+        &self,
+        app: &App,
+        question: Option<&str>,
+        parse: fn(&str) -> Option<Secret>,
+    ) -> Result<Option<Secret>> {
+        let text = match (&self.key_file, question) {
+            (Some(file), _) if file.as_os_str() != "-" => std::fs::read_to_string(file)
+                .with_context(|| format!("Cannot read the key file {}", file.display()))?,
+            (Some(_), _) if app.person.is_none() => terminal::read_message(&app.cancel)?,
+            (None, None) => return Ok(None),
+            _ if app.person.is_none() => return Ok(None),
+            _ => terminal::ask_secret(question.unwrap_or("Key: "), &app.cancel)?,
+        };
+        parse(&text).map(Some).ok_or_else(|| {
+            Problem::new("That is not a key").hint("Give the key alone, on one line.")
+        })
+    }
+}
+
+fn parse_price(text: &str) -> Result<[f64; 2], &'static str> {
+    let dollars = |text: &str| {
+        text.trim_matches([' ', '$']).parse().ok().filter(|amount| (0.0..1e6).contains(amount))
+    };
+    let price = text
+        .split_once(['/', ','])
+        .and_then(|(input, output)| Some([dollars(input)?, dollars(output)?]));
+    price.ok_or("give two amounts, such as 5/25")
+}
+
+impl Enable {
+    pub fn run(self) -> Result<()> {
+        let app = App::new(&self.flags)?;
+        match &self.feature {
+            Feature::Advisor(flags) => self.advisor(&app, flags),
+        }
+    }
+
+    /// One that is kept already stays, unless another is given.
+    fn keep_key(&self, app: &App, name: &str, is_needed: bool) -> Result<()> {
+        let is_lacking = is_needed && !app.keys().has(name);
+        match self.key.secret(app, is_lacking.then_some("Key: "), Secret::new)? {
+            Some(key) => say(&format!("The key is kept in {}.", app.keys().save(name, &key)?)),
+            None if is_lacking => say(
+                "There is no key yet, and the service will refuse. Run this again with --key-file FILE.",
+            ),
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn advisor(&self, app: &App, flags: &AdvisorFlags) -> Result<()> {
+        let mut advisor =
+            advisor::Settings::new(&flags.model, flags.provider, flags.url.as_deref())?;
+        (advisor.approve, advisor.price) = (self.approve, flags.price);
+        advisor.caps = app.settings.advisor.as_ref().map_or(advisor.caps, |earlier| earlier.caps);
+        self.keep_key(app, &advisor.key_name(), advisor.is_vendors_own())?;
+        if let Err(problem) = app.runtime().classifier() {
+            app.cancel.check()?;
+            (app.events)(Event::notice(format!(
+                "{}. Nothing goes to the advisor until the classifier that masks personal data is installed: alcove pii --yes",
+                problem.cause
+            )));
+        }
+        Settings::update(&app.home, |settings| settings.advisor = Some(advisor.clone()))?;
+        let (caps, how) = (
+            advisor.caps,
+            match self.approve {
+                Mode::Ask => "You see each question before it is sent.",
+                Mode::Auto => {
+                    "The masked task, question and error lines go without asking. Passages from your files need approval."
+                }
+            },
+        );
+        let caps = match advisor.known_price() {
+            Some(_) => format!(
+                "It is capped at {} a conversation and {} a day.",
+                in_dollars(caps.conversation),
+                in_dollars(caps.day)
+            ),
+            None => format!(
+                "Its price is unknown, so it is capped at {} calls a conversation and {} a day.",
+                caps.conversation_calls, caps.day_calls
+            ),
+        };
+        say(&format!("The advisor is on: {} at {}.\n{how}\n{caps}", advisor.model, advisor.url));
+        Ok(())
+    }
+}

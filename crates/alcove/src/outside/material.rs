@@ -1,0 +1,125 @@
+//! The person's own material in a conversation: the granted files, and what tools have printed.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use alcove_passages::Run;
+use alcove_protocol::{Message, Result};
+use alcove_sandbox::Grants;
+use alcove_services::{Local, is_error_line};
+use alcove_store::{Conversation, Entry};
+use jiff::Timestamp;
+
+use crate::app::App;
+use crate::finding::{self, FolderIndex};
+
+#[derive(Clone)]
+pub struct Material {
+    pub app: App,
+    pub grants: Grants,
+    pub conversation: String,
+}
+
+/// Where a run of words was first seen.
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    /// The person or the model wrote it.
+    Typed,
+    Printed,
+}
+
+impl Material {
+    fn roots(&self) -> Vec<PathBuf> {
+        finding::roots(
+            self.grants.workspace(),
+            &[self.grants.readable(), self.grants.writable()].concat(),
+        )
+    }
+
+    fn are_copies(&self, runs: &[Run]) -> Result<Vec<bool>> {
+        if runs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let log = self.app.conversations().peek(&self.conversation)?;
+        let began = log.times().first().copied().unwrap_or_else(Timestamp::now);
+        let is_new = |file: &String| {
+            let made =
+                self.grants.workspace().join(file).metadata().and_then(|status| status.created());
+            made.is_ok_and(|made| Timestamp::try_from(made).is_ok_and(|made| made >= began))
+        };
+        let files =
+            FolderIndex::refreshed(&self.app, &self.roots(), None)?.index.files_with(runs)?;
+        // The model's own notes are no secret of the person's.
+        let is_copy = |(origin, files): (Option<Origin>, Vec<String>)| match origin {
+            Some(Origin::Printed) => true,
+            Some(Origin::Typed) => !files.iter().all(is_new),
+            None => !files.is_empty(),
+        };
+        Ok(origins(runs, &log).into_iter().zip(files).map(is_copy).collect())
+    }
+}
+
+fn origins(runs: &[Run], log: &Conversation) -> Vec<Option<Origin>> {
+    let mut origins = vec![None; runs.len()];
+    for entry in log.entries() {
+        let Entry::Message(message) = entry else { continue };
+        let (origin, text) = match message {
+            Message::User(said) => (Origin::Typed, said.text.clone()),
+            Message::Assistant(reply) => {
+                let arguments =
+                    reply.calls.iter().flat_map(|call| call.arguments_object().into_values());
+                (
+                    Origin::Typed,
+                    arguments
+                        .map(|value| format!("{}\n", value.as_str().unwrap_or_default()))
+                        .collect(),
+                )
+            }
+            Message::Tool(result) if ["skill", "advisor"].contains(&&*result.name) => {
+                (Origin::Typed, result.text.clone())
+            }
+            Message::Tool(result) => {
+                let lines = result
+                    .text
+                    .split_inclusive('\n')
+                    .filter(|line| !(result.failed && is_error_line(line)));
+                (Origin::Printed, lines.collect())
+            }
+        };
+        for (first, is_held) in origins.iter_mut().zip(Run::held_by(runs, &text)) {
+            *first = first.or(is_held.then_some(origin));
+        }
+    }
+    origins
+}
+
+impl Local for Material {
+    fn copies_in(&self, texts: &[&str]) -> Result<Vec<Vec<Range<usize>>>> {
+        let (owners, runs): (Vec<_>, Vec<_>) = texts
+            .iter()
+            .enumerate()
+            .flat_map(|(owner, text)| Run::all_in(text).into_iter().map(move |run| (owner, run)))
+            .unzip();
+        let mut copies = vec![Vec::<Range<usize>>::new(); texts.len()];
+        for ((owner, run), _) in owners
+            .into_iter()
+            .zip(&runs)
+            .zip(self.are_copies(&runs)?)
+            .filter(|(_, is_copy)| *is_copy)
+        {
+            match copies[owner].last_mut().filter(|last| last.end + 1 >= run.place.start) {
+                Some(last) => last.end = run.place.end,
+                None => copies[owner].push(run.place.clone()),
+            }
+        }
+        Ok(copies)
+    }
+
+    fn paths(&self) -> Vec<PathBuf> {
+        let files = self
+            .roots()
+            .into_iter()
+            .flat_map(|root| finding::files_within(&root).unwrap_or_default());
+        [self.grants.workspace().to_owned()].into_iter().chain(files).collect()
+    }
+}

@@ -1,0 +1,167 @@
+//! Sends what a permit holds. Each try is written to the ledger first.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use alcove_protocol::{Context, Problem, Result};
+use reqwest::header::{AUTHORIZATION, HeaderValue};
+use reqwest::{Client, Method};
+
+use crate::client::{self, Executor, Route};
+use crate::{Credential, Failure, Gate, Parcel, Permit, Reply, Request, Secret, Sent};
+
+const MOST_TRIES: u32 = 3;
+const FIRST_PAUSE: Duration = Duration::from_millis(400);
+/// A service that asks for more has its refusal passed on.
+const LONGEST_WAIT: Duration = Duration::from_secs(20);
+/// After unpacking. A mail of 35 MB is encoded twice on its way here.
+const LARGEST_REPLY: usize = 80_000_000;
+
+pub(crate) struct Transport {
+    pub executor: Executor,
+    clients: Mutex<HashMap<Route, Client>>,
+}
+
+impl Transport {
+    pub(crate) fn new(gate: &Gate) -> Result<Self> {
+        Ok(Self { executor: Executor::new(2, gate.cancel.clone())?, clients: Mutex::default() })
+    }
+
+    fn client(&self, request: &Request) -> Result<Client> {
+        let (route, mut clients) =
+            (Route::to(&request.url), self.clients.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some(client) = clients.get(&route) {
+            return Ok(client.clone());
+        }
+        let client = route.builder().gzip(true).build().context("Cannot start the HTTP client")?;
+        Ok(clients.entry(route).or_insert(client).clone())
+    }
+}
+
+impl Credential {
+    /// Also returns the secret in it.
+    fn header(&self) -> Result<(&'static str, HeaderValue, Secret)> {
+        let (name, value, secret) = match self {
+            Self::Bearer(key) => (AUTHORIZATION.as_str(), format!("Bearer {}", key.expose()), key),
+            Self::Header(name, key) => (*name, key.expose().to_owned(), key),
+        };
+        let mut value = HeaderValue::try_from(value).context("The key cannot be sent")?;
+        value.set_sensitive(true);
+        Ok((name, value, secret.clone()))
+    }
+}
+
+impl Permit<Request> {
+    /// Any status is a reply.
+    pub fn send(self) -> Result<Reply, Failure> {
+        let mut tries = 1;
+        loop {
+            let outcome = self.try_once();
+            let wait = match &outcome {
+                Ok(reply) => (self.parcel.patience)(reply),
+                Err(Broken::Connection(_)) if self.parcel.is_read => Some(Duration::ZERO),
+                Err(_) => None,
+            };
+            let Some(wait) = wait.filter(|wait| *wait <= LONGEST_WAIT && tries < MOST_TRIES) else {
+                return outcome
+                    .map_err(|(Broken::Connection(failure) | Broken::ForGood(failure))| failure);
+            };
+            let pause = (FIRST_PAUSE * 2_u32.pow(tries - 1)).mul_f64(0.5 + fastrand::f64());
+            self.channel.gate.cancel.sleep(wait + pause)?;
+            tries += 1;
+        }
+    }
+
+    fn try_once(&self) -> Result<Reply, Broken> {
+        let (request, transport) = (&self.parcel, &self.channel.transport);
+        let method =
+            Method::from_bytes(request.method.as_bytes()).context("There is no such method")?;
+        let mut builder =
+            transport.client(request)?.request(method, request.url.clone()).timeout(request.time);
+        for (name, value) in &request.headers {
+            builder = builder.header(*name, value);
+        }
+        let mut secret = None;
+        if let Some((name, value, key)) =
+            request.credential.as_ref().map(Credential::header).transpose()?
+        {
+            (builder, secret) = (builder.header(name, value), Some(key));
+        }
+        if let Some(body) = &request.body {
+            builder = builder.body(body.clone());
+        }
+        let sent = Sent {
+            gist: &request.gist,
+            url: request.url.as_str(),
+            body: request.body.as_deref().unwrap_or_default(),
+        };
+        let record = self.record(request.method, sent, request.cost)?;
+        let ledger = self.channel.gate.ledger.clone();
+        let exchange = async {
+            let mut response = builder.send().await?;
+            let mut body = Vec::new();
+            while let Some(chunk) = response.chunk().await?.filter(|_| body.len() <= LARGEST_REPLY)
+            {
+                body.extend_from_slice(&chunk);
+            }
+            let (status, url, headers) =
+                (response.status().as_u16(), response.url().clone(), response.headers().clone());
+            Ok(Reply { status, url, body, headers, ledger: ledger.clone(), record: record.clone() })
+        };
+        let outcome = transport
+            .executor
+            .run(exchange)
+            .map_err(|stopped| Broken::ForGood(Failure::Unknown(stopped)))?;
+        let outcome = outcome.map_err(|error| self.broken(error));
+        let is_free = match &outcome {
+            Ok(reply) => !reply.is_success(),
+            Err(Broken::Connection(failure) | Broken::ForGood(failure)) => {
+                matches!(failure, Failure::Unsent(_))
+            }
+        };
+        if is_free && request.cost.is_some() {
+            ledger.settle(&record, 0.0)?;
+        }
+        let mut reply = outcome?;
+        if reply.body.len() > LARGEST_REPLY {
+            let cause = format!(
+                "The reply of {} is over the limit of {} MB",
+                request.destination(),
+                LARGEST_REPLY / 1_000_000
+            );
+            return Err(Broken::ForGood(Failure::Unknown(Problem::new(cause))));
+        }
+        if let Some(secret) = secret.filter(|_| !reply.is_success()) {
+            reply.body = secret.redact(&reply.text()).into_bytes();
+        }
+        Ok(reply)
+    }
+
+    fn broken(&self, error: reqwest::Error) -> Broken {
+        let (host, error) = (self.parcel.destination(), error.without_url());
+        let cause = client::root_cause(&error);
+        if error.is_connect() || error.is_builder() {
+            Broken::ForGood(Failure::Unsent(Problem::new(format!("Cannot reach {host}: {cause}"))))
+        } else if error.is_timeout() {
+            let cause = format!("{host} did not answer within {} s", self.parcel.time.as_secs());
+            Broken::ForGood(Failure::Unknown(Problem::new(cause)))
+        } else {
+            Broken::Connection(Failure::Unknown(Problem::new(format!(
+                "The connection to {host} broke: {cause}"
+            ))))
+        }
+    }
+}
+
+enum Broken {
+    /// Another try may well work.
+    Connection(Failure),
+    ForGood(Failure),
+}
+
+impl From<Problem> for Broken {
+    fn from(problem: Problem) -> Self {
+        Self::ForGood(Failure::Unsent(problem))
+    }
+}
