@@ -1,7 +1,7 @@
 import argparse
 from pathlib import Path
 
-from . import context, documents, faults, pii, search, speed, trial
+from . import context, documents, faults, pii, search, speed, trial, web
 from .harnesses import install_peers, isolate
 
 
@@ -17,6 +17,8 @@ def main() -> None:
     finding = commands.add_parser("search", help="time `alcove find` on many copies of some documents")
     finding.add_argument("folders", type=Path, nargs="+")
     finding.add_argument("--files", type=int, nargs="+", default=[500, 5000])
+    research = commands.add_parser("web", help="measure `alcove web research` on a local web")
+    research.add_argument("folders", type=Path, nargs="+", help="the HTML manuals of Python 3.11 and PostgreSQL 15")
     masking = commands.add_parser("pii", help="time `alcove pii` beside transformers")
     masking.add_argument("records", type=Path, help="Presidio's synthetic texts, as JSON")
     masking.add_argument("python", type=Path, help="one that has torch and transformers")
@@ -38,6 +40,8 @@ def main() -> None:
         speed.main(arguments.repeats)
     elif arguments.command == "documents":
         documents.main(arguments.folder.resolve())
+    elif arguments.command == "web":
+        web.main(arguments.folders)
     elif arguments.command == "search":
         search.main(arguments.folders, arguments.files)
     else:

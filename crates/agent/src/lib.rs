@@ -12,6 +12,7 @@ mod turn;
 mod verify;
 mod workbench;
 
+pub use context::page_tokens;
 pub use files::run_helper;
 pub use hooks::Limits;
 pub use recovery::runaway::Watch;

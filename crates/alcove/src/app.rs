@@ -22,6 +22,7 @@ use crate::terminal;
 /// Variables inside the sandbox: the further paths that were granted, and the toolbox's Python.
 pub const GRANTED: &str = "ALCOVE_GRANTED";
 pub const TOOLBOX_PYTHON: &str = "ALCOVE_PYTHON";
+const DAY: Duration = Duration::from_hours(24);
 pub const READERS_MEMORY: u64 = 6 * bytesize::GIB;
 
 #[derive(Clone)]
@@ -116,7 +117,16 @@ impl App {
     }
 
     pub fn answers(&self) -> Answers {
-        Answers(self.home.join("answers"))
+        Answers { folder: self.home.join("answers"), kept_for: 7 * DAY }
+    }
+
+    pub fn web_cache(&self) -> Answers {
+        Answers { folder: self.home.join("web-cache"), kept_for: DAY }
+    }
+
+    /// Shared by the person's own commands, so that an id from one holds in the next.
+    pub fn commands_results(&self) -> PathBuf {
+        self.home.join(Ledger::COMMANDS)
     }
 
     pub fn toolbox(&self) -> Program {
@@ -199,7 +209,12 @@ impl App {
 
     pub fn skills(&self, workspace: &Path) -> Library {
         let trusted = self.settings.trusted_folders.contains(workspace);
-        let library = Library::load(&self.skills_folder(), trusted.then_some(workspace));
+        let mut library = Library::load(&self.skills_folder(), trusted.then_some(workspace));
+        let is_on = |name: &str| !self.flags.offline && self.settings.features().contains_key(name);
+        crate::outside::SKILLS
+            .iter()
+            .filter(|name| !is_on(name))
+            .for_each(|name| library.withhold(name));
         library.problems.iter().for_each(|problem| {
             (self.events)(Event::notice(format!("A skill was passed over: {problem}.")))
         });

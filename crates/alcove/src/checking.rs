@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, Stdio};
 
-use alcove_documents::check::{Figures, Report, Sources, check};
+use alcove_documents::check::{Figures, Report, Retrieved, Sources, check};
 use alcove_documents::{Format, Scans};
 use alcove_protocol::{BrokerRequest, Result};
 use alcove_sandbox::ask_harness;
@@ -57,6 +57,8 @@ impl Checking {
             known_figures(),
             Scans::Recognise(&crate::reading::tesseract),
         );
+        sources.web =
+            std::env::var_os("RESULTS").and_then(|folder| Retrieved::open(folder.as_ref()));
         let mut has_faults = false;
         for (index, path) in all.iter().enumerate() {
             let mut report = check(path, &mut sources, index >= self.files.len());

@@ -8,7 +8,7 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
     disable, doctor, enable, export, find, forget, history, inside, ledger, models, pii, read,
-    resume, run, sandbox, setup, skills, trust, undo,
+    resume, run, sandbox, setup, skills, trust, undo, web,
 };
 
 /// A local-first agent for private knowledge work.
@@ -39,6 +39,8 @@ pub enum Command {
     Check(inside::Check),
     #[command(flatten)]
     Kit(crate::broker::Kit),
+    /// Search and read the web
+    Web(web::Web),
     /// Flag personal data in a text
     Pii(pii::Pii),
     /// List past conversations
@@ -63,7 +65,7 @@ pub enum Command {
     Enable(enable::Enable),
     /// Turn one off, and remove its key
     Disable(disable::Disable),
-    /// Let a model server on another machine receive conversations
+    /// Let a host run the model, or have its pages fetched though it is private
     Trust(trust::Trust),
     /// Show everything that left this machine
     Ledger(ledger::Ledger),
@@ -80,6 +82,7 @@ impl Command {
             Self::Map(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Kit(_) => inside::kit(),
+            Self::Web(command) => command.run(),
             Self::Pii(command) => succeeded(command.run()),
             Self::History(command) => succeeded(command.run()),
             Self::Undo(command) => succeeded(command.run()),
@@ -110,7 +113,7 @@ pub struct CommonFlags {
     /// Agree to downloads (never to sending data)
     #[arg(long, short, global = true)]
     pub yes: bool,
-    /// Approve one kind of action for this run, such as advisor
+    /// Approve one kind of action for this run, such as web or host:NAME
     #[arg(long, value_name = "GRANT", global = true, value_parser = parse_grant)]
     pub allow: Vec<String>,
 }
@@ -175,9 +178,13 @@ pub struct TurnFlags {
 }
 
 fn parse_grant(text: &str) -> Result<String, String> {
-    match text.to_lowercase() {
-        grant if grant == "advisor" => Ok(grant),
-        _ => Err("the grants are: advisor".to_owned()),
+    let grant = text.to_lowercase();
+    match grant.split_once(':') {
+        Some(("host", host)) => alcove_gate::host_name(host)
+            .map(|host| format!("host:{host}"))
+            .map_err(|problem| problem.cause),
+        None if ["advisor", "web"].contains(&&*grant) => Ok(grant),
+        _ => Err("the grants are: advisor, web, host:NAME".to_owned()),
     }
 }
 

@@ -30,6 +30,7 @@ fn main() -> ExitCode {
         reading::run_helper,
         finding::run_helper,
         mapping::run_helper,
+        outside::run_helper,
     ];
     if let Some(status) = helpers.iter().find_map(|run| run(&arguments)) {
         return status;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::IsTerminal;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -40,12 +41,14 @@ pub fn attend(flags: &TurnFlags, turn: impl FnOnce(&App) -> Result<Outcome>) -> 
     })
 }
 
+/// `results` replaces the conversation's own folder for them.
 pub fn workbench(
     app: &App,
     grants: Grants,
     conversation: &Conversation,
     skills: &Library,
     model: ModelChoice,
+    results: Option<PathBuf>,
 ) -> Result<(Workbench, Arc<Desk>)> {
     if grants.network() {
         app.gate().open_network_to_tools(conversation.id())?;
@@ -55,7 +58,9 @@ pub fn workbench(
     }
     let undo = app.undo();
     undo.recover(grants.writable())?;
-    let policy = app.policy(grants, conversation.folder(), skills)?;
+    let mut policy = app.policy(grants, conversation.folder(), skills)?;
+    policy.results = results.unwrap_or(policy.results);
+    outside::equip(app, &mut policy)?;
     let desk =
         Arc::new(Desk::for_tools(app, model, &policy, conversation.id(), conversation.folder()));
     let workbench = Workbench {
@@ -80,7 +85,7 @@ pub fn agent(
     let skills = app.skills(conversation.workspace());
     let mut choice = flags.model.over(earlier)?;
     choice.vision |= flags.vision;
-    let (workbench, desk) = workbench(app, grants, &conversation, &skills, choice.clone())?;
+    let (workbench, desk) = workbench(app, grants, &conversation, &skills, choice.clone(), None)?;
     let (model, choice) =
         connect::model(app, choice, Some(&workbench.policy().grants), Some(conversation.id()))?;
     let model = desk.attend(model, &choice);
@@ -102,11 +107,7 @@ pub fn agent(
     if let Some(flags) = flags.grants.as_typed() {
         conversation.append(Entry::Widened { flags })?;
     }
-    let material = Material {
-        app: app.clone(),
-        grants: workbench.policy().grants.clone(),
-        conversation: conversation.id().to_owned(),
-    };
+    let material = Material::new(app, workbench.policy(), conversation.id());
     Agent::new(Parts {
         advisor: outside::advisor(app, material)?,
         model,
@@ -124,6 +125,7 @@ pub fn forget(app: &App, id: &str) -> Result<BTreeSet<String>> {
     app.conversations().remove(id, || {
         app.ledger().forget(id)?;
         app.answers().clear()?;
+        app.web_cache().clear()?;
         app.undo().forget(id)
     })
 }

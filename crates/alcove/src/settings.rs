@@ -6,7 +6,7 @@ use std::time::Duration;
 use alcove_gate::Mode;
 use alcove_protocol::{Context, Problem, Result};
 use alcove_sandbox::Limits;
-use alcove_services::advisor;
+use alcove_services::{advisor, web};
 use alcove_store::{Capacity, ModelChoice};
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
@@ -37,6 +37,7 @@ pub struct Settings {
     #[serde(skip_serializing_if = "is_default")]
     pub toolbox: Toolbox,
     pub advisor: Option<advisor::Settings>,
+    pub web: Option<web::Settings>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -120,7 +121,7 @@ impl Settings {
     pub fn features(&self) -> BTreeMap<String, Mode> {
         let advisor =
             self.advisor.iter().map(|advisor| (advisor::FEATURE.to_owned(), advisor.approve));
-        advisor.collect()
+        advisor.chain(self.web.iter().map(|web| (web::FEATURE.to_owned(), web.approve))).collect()
     }
 
     pub fn keep_warm(&self) -> Duration {

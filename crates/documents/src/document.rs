@@ -170,13 +170,17 @@ impl Page {
 impl Document {
     /// Errors are worded to follow "Cannot read FILE: ".
     pub fn open(path: &Path, options: &Options) -> Result<Self> {
+        if !path.is_dir() {
+            return Self::of(Origin::file(path)?, options);
+        }
+        let listing = formats::overview(path).context("it cannot be opened")?;
+        let source = Box::new(formats::Flow::of_text(&listing, false));
+        Ok(Self { format: Format::Folder, notes: Vec::new(), source, language: None })
+    }
+
+    pub(crate) fn of(origin: Origin, options: &Options) -> Result<Self> {
         let mut notes = Vec::new();
-        let (format, source) = if path.is_dir() {
-            let listing = formats::overview(path).context("it cannot be opened")?;
-            (Format::Folder, Box::new(formats::Flow::of_text(&listing, false)) as _)
-        } else {
-            formats::open(Origin::file(path)?, options, &mut notes, 0)?
-        };
+        let (format, source) = formats::open(origin, options, &mut notes, 0)?;
         Ok(Self { format, notes, source, language: options.language.clone() })
     }
 

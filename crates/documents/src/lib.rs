@@ -16,6 +16,7 @@ mod selection;
 mod tabular;
 mod text;
 mod transcript;
+mod web_page;
 mod wording;
 
 pub use content::markdown::Tables;
@@ -25,9 +26,10 @@ pub use formats::{Format, overview};
 pub use picture::Region;
 pub use quoting::Quotable;
 pub use selection::Selection;
-pub use tabular::Records;
+pub use tabular::{Records, date_readings};
 pub use text::Text;
 pub use transcript::Transcript;
+pub use web_page::{WebPage, addresses_in};
 
 /// The hint of a locked file's error, by which a front end knows to ask for the password.
 pub const NEEDS_PASSWORD: &str = "Give its password with --password.";

@@ -1,6 +1,6 @@
 //! Decides what is this machine, from an address alone.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr};
 
 use alcove_protocol::{Problem, Result};
 use url::{Host, Url};
@@ -50,9 +50,62 @@ pub(crate) fn is_this_machine(url: &Url) -> bool {
     address.is_loopback() || address.is_unspecified()
 }
 
+/// Whether it is anybody's address on the internet, and none on this machine or its own networks.
+pub(crate) fn is_public(address: IpAddr) -> bool {
+    let embedded = |high: u16, low: u16| {
+        is_public(Ipv4Addr::from(u32::from(high) << 16 | u32::from(low)).into())
+    };
+    match address.to_canonical() {
+        IpAddr::V4(address) => !matches!(
+            address.octets(),
+            [0 | 10 | 127 | 224.., ..]
+                | [100, 64..=127, ..]
+                | [169, 254, ..]
+                | [172, 16..=31, ..]
+                | [192, 168, ..]
+                | [192, 0, 0, _]
+                | [198, 18 | 19, ..]
+        ),
+        IpAddr::V6(address) => match address.segments() {
+            // NAT64 and 6to4 lead to the IPv4 address that they hold.
+            [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => embedded(high, low),
+            [0x2001, 0, ..] => false,
+            [first, ..] => (0x2000..0x4000).contains(&first),
+        },
+    }
+}
+
+/// As far as can be told without looking its name up.
+pub(crate) fn is_private(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(_)) => host_of(url).rsplit('.').next() == Some("localhost"),
+        Some(Host::Ipv4(address)) => !is_public(address.into()),
+        Some(Host::Ipv6(address)) => !is_public(address.into()),
+        None => true,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_private_address_is_private_however_it_is_spelled() {
+        let is_private = |host: &str| is_private(&Url::parse(&format!("http://{host}/")).unwrap());
+        let private = "127.1 0x7f.0.0.1 2130706433 0.0.0.0 LOCALHOST. a.localhost 10.1.2.3 172.31.0.1 192.168.0.1 169.254.1.1 \
+            100.64.0.1 224.0.0.1 255.255.255.255 [::1] [::] [::ffff:10.0.0.1] [::10.0.0.1] [fd00::1] [fe80::1] [64:ff9b::a00:1] [2002:7f00:1::]";
+        private.split(' ').for_each(|host| assert!(is_private(host), "{host}"));
+        for host in [
+            "example.org",
+            "localhost.example.org",
+            "172.32.0.1",
+            "100.128.0.1",
+            "[2001:db8::1]",
+            "[64:ff9b::cb00:7101]",
+        ] {
+            assert!(!is_private(host), "{host}");
+        }
+    }
 
     fn local(text: &str) -> bool {
         is_this_machine(&server_url(text).unwrap())

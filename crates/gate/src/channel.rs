@@ -114,6 +114,11 @@ impl Channel {
         &self.gate.cancel
     }
 
+    /// Fails for a page that could never be fetched, so that nobody is asked about it.
+    pub fn check_page(&self, url: &url::Url) -> Result<()> {
+        self.transport.public_only.check(url)
+    }
+
     pub fn is_attended(&self) -> bool {
         self.gate.person.is_some()
     }

@@ -8,6 +8,7 @@ mod downloads;
 mod keys;
 mod ledger;
 mod link;
+mod public;
 mod request;
 mod response;
 mod secret;

@@ -29,8 +29,12 @@ pub struct Request {
     pub cost: Option<f64>,
     pub time: Duration,
     pub patience: Patience,
-    /// It changes nothing and costs little, so it is repeated if the connection breaks.
+    /// It changes nothing and costs little, so it is repeated if the connection breaks, and
+    /// follows a redirect within its own server.
     pub is_read: bool,
+    pub most_tries: u32,
+    /// The model or a page chose its address, which must therefore be a public one.
+    pub is_page: bool,
 }
 
 #[derive(Clone)]
@@ -70,6 +74,8 @@ impl Request {
             time: USUAL_TIME,
             patience: Reply::usual_wait,
             is_read: true,
+            most_tries: 3,
+            is_page: false,
         }
     }
 
@@ -132,6 +138,14 @@ impl Reply {
             .ok()
             .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
             .or_else(until)
+    }
+
+    pub fn redirect(&self) -> Option<Url> {
+        let place = self
+            .headers
+            .get("location")
+            .filter(|_| matches!(self.status, 301..=303 | 307 | 308))?;
+        self.url.join(&String::from_utf8_lossy(place.as_bytes())).ok()
     }
 
     pub fn usual_wait(&self) -> Option<Duration> {

@@ -9,9 +9,11 @@ use reqwest::header::{AUTHORIZATION, HeaderValue};
 use reqwest::{Client, Method};
 
 use crate::client::{self, Executor, Route};
+use crate::public::PublicOnly;
 use crate::{Credential, Failure, Gate, Parcel, Permit, Reply, Request, Secret, Sent};
 
-const MOST_TRIES: u32 = 3;
+const MOST_REDIRECTS: usize = 5;
+const LARGEST_PAGE: usize = 25_000_000;
 const FIRST_PAUSE: Duration = Duration::from_millis(400);
 /// A service that asks for more has its refusal passed on.
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
@@ -20,22 +22,38 @@ const LARGEST_REPLY: usize = 80_000_000;
 
 pub(crate) struct Transport {
     pub executor: Executor,
-    clients: Mutex<HashMap<Route, Client>>,
+    pub public_only: PublicOnly,
+    clients: Mutex<HashMap<(Route, bool), Client>>,
 }
 
 impl Transport {
     pub(crate) fn new(gate: &Gate) -> Result<Self> {
-        Ok(Self { executor: Executor::new(2, gate.cancel.clone())?, clients: Mutex::default() })
+        Ok(Self {
+            executor: Executor::new(2, gate.cancel.clone())?,
+            public_only: PublicOnly::new(gate),
+            clients: Mutex::default(),
+        })
     }
 
     fn client(&self, request: &Request) -> Result<Client> {
         let (route, mut clients) =
             (Route::to(&request.url), self.clients.lock().unwrap_or_else(PoisonError::into_inner));
-        if let Some(client) = clients.get(&route) {
+        let key = (route, request.is_page);
+        if let Some(client) = clients.get(&key) {
             return Ok(client.clone());
         }
-        let client = route.builder().gzip(true).build().context("Cannot start the HTTP client")?;
-        Ok(clients.entry(route).or_insert(client).clone())
+        let mut builder = route.builder().gzip(true);
+        if request.is_page {
+            // A proxy would look the name up itself.
+            builder = builder
+                .no_proxy()
+                .dns_resolver(self.public_only.clone())
+                .user_agent("Mozilla/5.0 (compatible; Alcove)");
+        }
+        Ok(clients
+            .entry(key)
+            .or_insert(builder.build().context("Cannot start the HTTP client")?)
+            .clone())
     }
 }
 
@@ -54,7 +72,29 @@ impl Credential {
 
 impl Permit<Request> {
     /// Any status is a reply.
-    pub fn send(self) -> Result<Reply, Failure> {
+    pub fn send(mut self) -> Result<Reply, Failure> {
+        for _ in 0..MOST_REDIRECTS {
+            let reply = self.send_patiently()?;
+            let from = &self.parcel.url;
+            let is_upgrade = |to: &url::Url| {
+                to.scheme() == "https"
+                    && to.host() == from.host()
+                    && to.port().or(from.port()).is_none()
+            };
+            match reply.redirect().filter(|to| {
+                self.parcel.is_read && (to.origin() == from.origin() || is_upgrade(to))
+            }) {
+                Some(to) => self.parcel.url = to,
+                None => return Ok(reply),
+            }
+        }
+        Err(Problem::new(format!("{} keeps redirecting", self.parcel.destination())).into())
+    }
+
+    fn send_patiently(&self) -> Result<Reply, Failure> {
+        if self.parcel.is_page {
+            self.channel.transport.public_only.check(&self.parcel.url)?;
+        }
         let mut tries = 1;
         loop {
             let outcome = self.try_once();
@@ -63,11 +103,13 @@ impl Permit<Request> {
                 Err(Broken::Connection(_)) if self.parcel.is_read => Some(Duration::ZERO),
                 Err(_) => None,
             };
-            let Some(wait) = wait.filter(|wait| *wait <= LONGEST_WAIT && tries < MOST_TRIES) else {
+            let Some(wait) =
+                wait.filter(|wait| *wait <= LONGEST_WAIT && tries < self.parcel.most_tries)
+            else {
                 return outcome
                     .map_err(|(Broken::Connection(failure) | Broken::ForGood(failure))| failure);
             };
-            let pause = (FIRST_PAUSE * 2_u32.pow(tries - 1)).mul_f64(0.5 + fastrand::f64());
+            let pause = (FIRST_PAUSE * tries.min(3)).mul_f64(0.5 + fastrand::f64());
             self.channel.gate.cancel.sleep(wait + pause)?;
             tries += 1;
         }
@@ -98,11 +140,11 @@ impl Permit<Request> {
         };
         let record = self.record(request.method, sent, request.cost)?;
         let ledger = self.channel.gate.ledger.clone();
+        let largest = if request.is_page { LARGEST_PAGE } else { LARGEST_REPLY };
         let exchange = async {
             let mut response = builder.send().await?;
             let mut body = Vec::new();
-            while let Some(chunk) = response.chunk().await?.filter(|_| body.len() <= LARGEST_REPLY)
-            {
+            while let Some(chunk) = response.chunk().await?.filter(|_| body.len() <= largest) {
                 body.extend_from_slice(&chunk);
             }
             let (status, url, headers) =
@@ -124,11 +166,11 @@ impl Permit<Request> {
             ledger.settle(&record, 0.0)?;
         }
         let mut reply = outcome?;
-        if reply.body.len() > LARGEST_REPLY {
+        if reply.body.len() > largest {
             let cause = format!(
                 "The reply of {} is over the limit of {} MB",
                 request.destination(),
-                LARGEST_REPLY / 1_000_000
+                largest / 1_000_000
             );
             return Err(Broken::ForGood(Failure::Unknown(Problem::new(cause))));
         }

@@ -2,5 +2,10 @@
 
 pub mod advisor;
 mod local;
+mod parallel;
+mod scope;
+pub mod web;
+mod when;
 
 pub use local::{Local, is_error_line};
+pub use scope::Scope;

@@ -11,6 +11,9 @@ pub trait Local: Send + Sync {
     /// For each text, the stretches that are copied from a file or a mail, in order.
     fn copies_in(&self, texts: &[&str]) -> Result<Vec<Vec<Range<usize>>>>;
 
+    /// All that the person has typed.
+    fn persons_words(&self) -> Result<String>;
+
     /// The workspace, and then the files in it and in the other granted folders.
     fn paths(&self) -> Vec<PathBuf>;
 }

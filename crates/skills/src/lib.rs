@@ -65,6 +65,15 @@ impl Library {
         })
     }
 
+    /// Keeps a built-in skill from being offered, while what it teaches is off.
+    pub fn withhold(&mut self, name: &str) {
+        self.skills
+            .get_mut(name)
+            .into_iter()
+            .filter(|skill| skill.origin == Origin::BuiltIn)
+            .for_each(|skill| skill.advertised = false);
+    }
+
     /// By name.
     pub fn skills(&self) -> impl Iterator<Item = &Skill> {
         self.skills.values()

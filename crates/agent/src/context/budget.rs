@@ -13,6 +13,11 @@ pub(crate) struct Budget {
     real: usize,
 }
 
+/// The most that one result can take in a window of this size.
+pub fn page_tokens(window: Option<u32>) -> usize {
+    Budget::new(window).results(1).1
+}
+
 impl Budget {
     pub(crate) fn new(window: Option<u32>) -> Self {
         Self { real: window.unwrap_or(ModelInfo::USUAL_WINDOW) as usize }

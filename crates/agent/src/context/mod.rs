@@ -9,6 +9,7 @@ pub(crate) mod summary;
 use alcove_protocol::{Message, tokens};
 
 pub(crate) use budget::Budget;
+pub use budget::page_tokens;
 pub(crate) use history::History;
 
 /// About what a template puts around a message, and around a call.

@@ -32,7 +32,8 @@ pub(crate) struct Arguments {
 pub(crate) fn run(
     workbench: &mut Workbench,
     arguments: Arguments,
-    budget: (usize, usize),
+    (output, page): (usize, usize),
+    has_web: bool,
 ) -> Result<Answer> {
     if arguments.command.len() > LONGEST_COMMAND || arguments.command.contains('\0') {
         return Ok(Answer::failure(
@@ -40,6 +41,9 @@ pub(crate) fn run(
         ));
     }
     let longest = workbench.policy().limits.time * MOST_PATIENCE;
+    // To cut what nearly fits only makes the model ask again. Research has sized its own output.
+    let whole =
+        if arguments.command.contains("alcove web") { page } else { (output * 2).min(page) };
     let ends_in = last_program(&arguments.command);
     let (path, name) = workbench.new_result();
     let mut spool = Spool::new(path);
@@ -63,12 +67,12 @@ pub(crate) fn run(
     let failed = (exit != Exit::Code(0) && finding.is_none()) || was_refused;
     let mut answer = Answer {
         images: Vec::new(),
-        text: spool.finish(budget, &name),
+        text: spool.finish((output, whole), &name),
         failed,
         changed_files: changed,
         sighting: None,
     };
-    let advice = advice(&answer.text, workbench.policy());
+    let advice = advice(&answer.text, workbench.policy(), has_web);
     match (&exit, exit.explanation()) {
         (Exit::Code(0), _) if answer.text.trim().is_empty() => answer.text = NO_OUTPUT.to_owned(),
         (Exit::Code(0), _) => {}
@@ -109,10 +113,15 @@ fn last_program(command: &str) -> String {
 }
 
 /// Explains the sandbox at the moment when the model runs into it.
-fn advice(output: &str, policy: &Policy) -> Option<String> {
+fn advice(output: &str, policy: &Policy, has_web: bool) -> Option<String> {
     let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| output.contains(phrase));
     if mentions(NO_NETWORK) && !policy.grants.network() {
-        Some("There is no network, so nothing can be downloaded or installed. Work with what is here.".to_owned())
+        let instead = if has_web {
+            "To read the web, load the web skill."
+        } else {
+            "Work with what is here."
+        };
+        Some(format!("There is no network, so nothing can be downloaded or installed. {instead}"))
     } else if mentions(REFUSED) {
         Some(boundary(policy))
     } else {

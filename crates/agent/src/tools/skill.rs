@@ -15,7 +15,7 @@ const LOADED: &str = "Skill loaded: ";
 const UNLOADED: &str = "Skill unloaded: ";
 const MOST_MATCHES: usize = 8;
 /// What the list of skills may add to the prompt.
-const LISTING_TOKENS: usize = 220;
+const LISTING_TOKENS: usize = 270;
 const WORDS_EACH: usize = 8;
 
 #[derive(Deserialize)]

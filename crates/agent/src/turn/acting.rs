@@ -78,9 +78,13 @@ impl Agent {
             .map(|tokens| self.history.to_estimated(tokens));
         let operation = match call.name.as_str() {
             "bash" => {
-                // To cut what nearly fits only makes the model ask again.
-                let whole = (output * 2).min(page);
-                return tools::bash(&mut self.workbench, typed(arguments)?, (output, whole));
+                let has_web = self.skills.find("web").is_some_and(|skill| skill.advertised);
+                return tools::bash(
+                    &mut self.workbench,
+                    typed(arguments)?,
+                    (output, page),
+                    has_web,
+                );
             }
             tools::skill::NAME => {
                 return Ok(tools::skill::run(

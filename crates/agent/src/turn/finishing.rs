@@ -1,5 +1,7 @@
 //! The end of a turn: an answer that stands up, or an honest stop.
 
+use alcove_documents::addresses_in;
+use alcove_documents::check::Retrieved;
 use alcove_protocol::{ChangeKind, Message, Outcome, Problem, Reply, Result, tokens};
 
 use super::Agent;
@@ -22,7 +24,12 @@ impl Agent {
             return self.steer(text).map(|()| None);
         }
         let evidence = self.evidence(&answer, false)?;
-        let doubts = self.doubts(&answer, &evidence);
+        let web = Retrieved::open(&self.workbench.policy().results);
+        let miscited = web.as_ref().map(|web| self.miscitations(web, &answer)).unwrap_or_default();
+        let mut doubts = self.doubts(&answer, &evidence);
+        doubts.extend(
+            miscited.iter().map(|fault| Doubt { text: fault.clone(), weight: Weight::Question }),
+        );
         let gravest = doubts.iter().map(|doubt| doubt.weight).max();
         let listed = Vec::from_iter(doubts.iter().map(|doubt| doubt.text.as_str())).join("; ");
         let can_go_on = self.limits.reached(self.turn.trajectory.spent).is_none();
@@ -50,6 +57,7 @@ impl Agent {
         }
 
         self.history.push(Message::Assistant(reply))?;
+        let answer = with_sources(answer, web.as_ref(), &miscited);
         let unfinished = || Problem::new(format!("The answer did not stand up: {listed}"));
         Ok(Some(match gravest {
             Some(Weight::Hidden) => self.stop(unfinished(), None)?,
@@ -150,6 +158,23 @@ impl Agent {
         Ok(evidence)
     }
 
+    /// An address that the model has from nowhere is a citation from memory.
+    fn miscitations(&self, web: &Retrieved, answer: &str) -> Vec<String> {
+        let is_given = |address: &str| {
+            let has = |text: &str| text.contains(address.trim_end_matches('/'));
+            let is_shown = |message: &Message| matches!(message, Message::Tool(result) if !result.failed && result.name != verify::TOOL && has(&result.text));
+            web.sources.iter().any(|source| has(&source.url))
+                || self.history.messages().iter().any(is_shown)
+                || self.history.persons_words().into_iter().any(has)
+        };
+        let unseen =
+            addresses_in(answer).filter(|address| !web.sources.is_empty() && !is_given(address));
+        web.faults_in(answer)
+            .into_iter()
+            .chain(unseen.map(|address| format!("{address} was never retrieved")))
+            .collect()
+    }
+
     fn doubts(&self, answer: &str, evidence: &Evidence) -> Vec<Doubt> {
         let is_accounted_for = |name: &str| {
             let removed = evidence.changes.iter().any(|change| match &change.kind {
@@ -167,4 +192,15 @@ impl Agent {
             is_accounted_for: &is_accounted_for,
         })
     }
+}
+
+/// The list is made from what was retrieved, so the model cannot misspell or invent an entry.
+fn with_sources(mut answer: String, web: Option<&Retrieved>, faults: &[String]) -> String {
+    let list = web.map(|web| web.list_for(&answer)).filter(|list| !list.is_empty());
+    answer.extend(list.map(|list| format!("\n\nSources:\n{}", list.trim_end())));
+    answer.extend(
+        (!faults.is_empty())
+            .then(|| format!("\n\nThese citations did not stand up: {}.", faults.join("; "))),
+    );
+    answer
 }

@@ -6,6 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::process::ExitCode;
 
 use alcove_protocol::{BrokerRequest, Problem, Result};
+use alcove_services::web;
 use clap::Parser;
 
 use crate::checking::Checking;
@@ -41,6 +42,8 @@ pub(super) enum Inside {
     Check(Checking),
     #[command(flatten)]
     Kit(Kit),
+    /// Search and read the web, if the user has enabled it
+    Web(web::Command),
     /// Say what this sandbox allows
     Doctor,
 }
@@ -74,6 +77,12 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
         Ok(Inside::Read(reading)) => Ok(reading.run(TOKENS_IN_A_SHELL)),
         Ok(Inside::Map(mapping)) => mapping.run(),
         Ok(Inside::Check(checking)) => checking.run(),
+        Ok(Inside::Web(web::Command {
+            action: web::Action::Sources { file: Some(file) }, ..
+        })) => crate::commands::web::list_sources(
+            std::env::var_os("RESULTS").unwrap_or_default().as_ref(),
+            &file,
+        ),
         Ok(Inside::Kit(_)) => Err(match kit() {
             Some(mut kit) => {
                 Problem::because("Cannot start the toolbox", &kit.args(arguments).exec())

@@ -18,6 +18,7 @@ use clap::Parser;
 
 use crate::app::App;
 use crate::commands::doctor;
+use crate::outside::{Material, Services};
 use inside::{Inside, TOKENS_IN_A_SHELL};
 pub use inside::{Kit, kit, run as run_inside};
 use main_thread::MainThread;
@@ -33,6 +34,9 @@ pub struct Desk {
     tesseract: OnceLock<Result<PathBuf>>,
     connections: asking::Connections,
     main: MainThread,
+    /// The conversation's, in tokens.
+    window: OnceLock<u32>,
+    services: OnceLock<Result<Services>>,
 }
 
 struct Tools {
@@ -41,6 +45,7 @@ struct Tools {
     /// The conversation's own.
     folder: PathBuf,
     allowances: String,
+    material: Material,
     is_side_task: bool,
 }
 
@@ -53,6 +58,8 @@ impl Desk {
             tesseract: OnceLock::new(),
             connections: Default::default(),
             main: MainThread::default(),
+            window: OnceLock::new(),
+            services: OnceLock::new(),
         }
     }
 
@@ -69,6 +76,7 @@ impl Desk {
             conversation: conversation.to_owned(),
             folder: folder.to_owned(),
             allowances,
+            material: Material::new(app, policy, conversation),
             is_side_task: false,
         };
         Self { tools: Some(tools), ..Self::for_reading(app, model) }
@@ -77,7 +85,22 @@ impl Desk {
     /// Takes note of the conversation's own model, which `choice` now names.
     pub fn attend(&self, model: Box<dyn Model>, choice: &ModelChoice) -> Box<dyn Model> {
         self.model.lock().unwrap_or_else(PoisonError::into_inner).clone_from(choice);
+        model.info().window.inspect(|&window| _ = self.window.set(window));
         self.main.observe(model)
+    }
+
+    /// The clock stands still from here on: the person may be asked, and each request has a limit of its own.
+    fn services(&self, tools: &Tools, job: &dyn BrokerJob) -> Result<&Services> {
+        if tools.is_side_task {
+            return Err(Problem::new("A side task cannot reach outside this machine")
+                .hint("Work with the files."));
+        }
+        job.set_waiting(true);
+        let room = alcove_agent::page_tokens(self.window.get().copied()) * 4 / 5;
+        self.services
+            .get_or_init(|| Services::new(&self.app, Some(tools.material.clone()), Some(room)))
+            .as_ref()
+            .map_err(Problem::clone)
     }
 
     fn tesseract(&self) -> Result<PathBuf> {
@@ -107,6 +130,7 @@ impl Desk {
                 TOKENS_IN_A_SHELL,
                 Some(job),
             ),
+            (Ok(Inside::Web(command)), Some(tools)) => self.services(tools, job)?.web.run(&command),
             (Ok(Inside::Task { task }), Some(tools)) => {
                 job.set_waiting(true);
                 self.side_task(tools, &task.join(" "), job)

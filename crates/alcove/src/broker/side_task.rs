@@ -68,7 +68,8 @@ impl Desk {
         let grants = tools.grants.clone().into_read_only();
         let conversation =
             Conversations::new(tools.folder.join("side")).create(grants.workspace())?;
-        let skills = app.skills(grants.workspace());
+        let mut skills = app.skills(grants.workspace());
+        crate::outside::SKILLS.iter().for_each(|name| skills.withhold(name));
         let policy = app.policy(grants, conversation.folder(), &skills)?;
         let choice = self.model.lock().map(|choice| choice.clone()).unwrap_or_default();
         let mut desk =

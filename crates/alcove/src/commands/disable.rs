@@ -1,5 +1,5 @@
 use alcove_protocol::Result;
-use alcove_services::advisor;
+use alcove_services::{advisor, web};
 
 use crate::app::App;
 use crate::cli::CommonFlags;
@@ -8,7 +8,7 @@ use crate::terminal::say;
 
 #[derive(clap::Args)]
 pub struct Disable {
-    #[arg(value_parser = [advisor::FEATURE])]
+    #[arg(value_parser = [advisor::FEATURE, web::FEATURE])]
     feature: String,
     #[command(flatten)]
     flags: CommonFlags,
@@ -17,7 +17,10 @@ pub struct Disable {
 impl Disable {
     pub fn run(self) -> Result<()> {
         let app = App::new(&self.flags)?;
-        Settings::update(&app.home, |settings| settings.advisor = None)?;
+        Settings::update(&app.home, |settings| match &*self.feature {
+            web::FEATURE => settings.web = None,
+            _ => settings.advisor = None,
+        })?;
         app.keys().remove_all(&format!("{} ", self.feature))?;
         say(&format!("The {} is off, and no key is kept for it.", self.feature));
         Ok(())

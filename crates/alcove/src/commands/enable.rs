@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use alcove_gate::{Mode, Secret};
 use alcove_protocol::{Context, Event, Problem, Result};
 use alcove_services::advisor::{self, in_dollars};
+use alcove_services::web;
 
 use crate::app::App;
 use crate::cli::CommonFlags;
@@ -24,6 +25,15 @@ pub struct Enable {
 
 #[derive(clap::Subcommand)]
 enum Feature {
+    /// Let the model search and read the web
+    Web {
+        /// Tavily needs no account for light use
+        #[arg(long, ignore_case = true, default_value = "tavily")]
+        provider: web::Provider,
+        /// The provider's address, which SearXNG needs
+        #[arg(long)]
+        url: Option<String>,
+    },
     /// Let the local model put a masked question to a stronger one
     Advisor(AdvisorFlags),
 }
@@ -88,6 +98,9 @@ impl Enable {
         let app = App::new(&self.flags)?;
         match &self.feature {
             Feature::Advisor(flags) => self.advisor(&app, flags),
+            Feature::Web { provider, url } => {
+                self.web(&app, web::Settings::new(*provider, url.as_deref(), self.approve)?)
+            }
         }
     }
 
@@ -101,6 +114,22 @@ impl Enable {
             ),
             None => {}
         }
+        Ok(())
+    }
+
+    fn web(&self, app: &App, web: web::Settings) -> Result<()> {
+        self.keep_key(app, &web.key_name(), web.provider.needs_key())?;
+        Settings::update(&app.home, |settings| settings.web = Some(web.clone()))?;
+        let how = match self.approve {
+            Mode::Ask => "You see each batch of queries or addresses before it is sent.",
+            Mode::Auto => {
+                "You are asked only about a query or an address that may hold something private."
+            }
+        };
+        say(&format!(
+            "The web is on. Queries go to {}, and pages are fetched from their own servers.\n{how}",
+            web.url
+        ));
         Ok(())
     }
 

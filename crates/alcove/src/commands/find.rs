@@ -28,8 +28,7 @@ impl Find {
             &GrantFlags { read: self.read, ..GrantFlags::default() },
         )?;
         let reply = self.finding.run(&app, grants.workspace(), grants.readable(), TOKENS, None)?;
-        terminal::print_text(&reply.stdout);
-        terminal::print_aside(&terminal::harmless(&reply.stderr));
+        terminal::show_reply(&reply);
         Ok(())
     }
 }

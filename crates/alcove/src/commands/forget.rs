@@ -1,4 +1,5 @@
-use alcove_protocol::Result;
+use alcove_gate::Ledger;
+use alcove_protocol::{Context, Result};
 
 use crate::app::App;
 use crate::cli::CommonFlags;
@@ -7,7 +8,7 @@ use crate::terminal::say;
 
 #[derive(clap::Args)]
 pub struct Forget {
-    /// The conversation, or the start of its id
+    /// The conversation, or the start of its id; or `commands`, for what your own commands sent and fetched
     id: String,
     #[command(flatten)]
     flags: CommonFlags,
@@ -16,6 +17,16 @@ pub struct Forget {
 impl Forget {
     pub fn run(self) -> Result<()> {
         let app = App::new(&self.flags)?;
+        if self.id == Ledger::COMMANDS {
+            app.ledger().forget(Ledger::COMMANDS).and_then(|()| app.web_cache().clear())?;
+            Some(app.commands_results())
+                .filter(|folder| folder.exists())
+                .map(std::fs::remove_dir_all)
+                .transpose()
+                .context("Cannot remove the pages")?;
+            say("Forgot what your own commands sent and fetched. The ledger keeps when and where.");
+            return Ok(());
+        }
         let id = app.conversations().resolve(&self.id)?;
         let others = Vec::from_iter(session::forget(&app, &id)?);
         // An engine caches recent prompts in memory, and may quote one in its log.

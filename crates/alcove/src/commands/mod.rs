@@ -19,6 +19,7 @@ pub mod setup;
 pub mod skills;
 pub mod trust;
 pub mod undo;
+pub mod web;
 
 pub fn local_time(time: jiff::Timestamp, format: &str) -> String {
     time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(format).to_string()

@@ -75,7 +75,14 @@ impl Sandbox {
     ) -> Result<Exit> {
         let (skills, model) =
             (app.skills(conversation.workspace()), self.model.over(&app.settings.model)?);
-        let (mut workbench, _) = session::workbench(app, grants, conversation, &skills, model)?;
+        let (mut workbench, _) = session::workbench(
+            app,
+            grants,
+            conversation,
+            &skills,
+            model,
+            Some(app.commands_results()),
+        )?;
         *worth_keeping = true;
         // Through a thread: a reader that is slow must hold up neither the limits nor the folder's lock.
         let (sender, receiver) = mpsc::channel::<(Stream, Vec<u8>)>();

@@ -31,7 +31,7 @@ impl Trust {
             Some(host) => {
                 Settings::update(&app.home, |settings| settings.trusted.extend([host.clone()]))?;
                 say(&format!(
-                    "{host} is trusted. A model there is sent your task and everything that it reads; `alcove ledger` shows each request."
+                    "{host} is trusted. A model there is sent your task and everything that it reads, and its pages can be fetched even on a private network. `alcove ledger` shows each request."
                 ));
             }
         }

@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
+use alcove_documents::check::Retrieved;
 use alcove_passages::Run;
 use alcove_protocol::{Message, Result};
-use alcove_sandbox::Grants;
+use alcove_sandbox::{Grants, Policy};
 use alcove_services::{Local, is_error_line};
 use alcove_store::{Conversation, Entry};
 use jiff::Timestamp;
@@ -18,6 +19,7 @@ pub struct Material {
     pub app: App,
     pub grants: Grants,
     pub conversation: String,
+    pub results: PathBuf,
 }
 
 /// Where a run of words was first seen.
@@ -29,6 +31,15 @@ enum Origin {
 }
 
 impl Material {
+    pub fn new(app: &App, policy: &Policy, conversation: &str) -> Self {
+        Self {
+            app: app.clone(),
+            grants: policy.grants.clone(),
+            conversation: conversation.to_owned(),
+            results: policy.results.clone(),
+        }
+    }
+
     fn roots(&self) -> Vec<PathBuf> {
         finding::roots(
             self.grants.workspace(),
@@ -55,7 +66,22 @@ impl Material {
             Some(Origin::Typed) => !files.iter().all(is_new),
             None => !files.is_empty(),
         };
-        Ok(origins(runs, &log).into_iter().zip(files).map(is_copy).collect())
+        let mut copies = Vec::from_iter(origins(runs, &log).into_iter().zip(files).map(is_copy));
+        // Nor is what came from the web.
+        if let Some(web) = Retrieved::open(&self.results) {
+            for source in web.sources.iter().rev() {
+                if copies.contains(&true) {
+                    let text = [&source.title, &source.snippet, &web.file(source, "md")]
+                        .map(String::as_str)
+                        .join("\n");
+                    copies
+                        .iter_mut()
+                        .zip(Run::held_by(runs, &text))
+                        .for_each(|(is_copy, is_public)| *is_copy &= !is_public);
+                }
+            }
+        }
+        Ok(copies)
     }
 }
 
@@ -113,6 +139,18 @@ impl Local for Material {
             }
         }
         Ok(copies)
+    }
+
+    fn persons_words(&self) -> Result<String> {
+        let log = self.app.conversations().peek(&self.conversation)?;
+        let words = |entry: &Entry| {
+            if let Entry::Message(Message::User(said)) = entry {
+                Some(format!("{}\n", said.text))
+            } else {
+                None
+            }
+        };
+        Ok(log.entries().iter().filter_map(words).collect())
     }
 
     fn paths(&self) -> Vec<PathBuf> {

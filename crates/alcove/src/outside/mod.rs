@@ -1,15 +1,88 @@
 //! Joins the outside features to the person's settings and files.
 
 mod material;
+mod page_reader;
 
+use std::fs;
 use std::sync::Arc;
 
-use alcove_pii::Scanner;
-use alcove_protocol::{Advisor, Problem, Result};
+use alcove_pii::{Scanner, Screen};
+use alcove_protocol::{Advisor, Context, Problem, Result};
+use alcove_sandbox::Policy;
+use alcove_services::Scope;
 use alcove_services::advisor::{self, CloudAdvisor};
+use alcove_services::web::{self, Web};
 
 use crate::app::App;
 pub use material::Material;
+pub use page_reader::run_helper;
+
+/// Each is listed to the model only while the feature of its name is on.
+pub const SKILLS: [&str; 1] = [web::FEATURE];
+/// In tokens, for a command that the person gave.
+const PERSONS_ROOM: usize = 30_000;
+
+/// The outside features' commands, for one turn or one command.
+pub struct Services {
+    pub web: Web,
+}
+
+impl Services {
+    /// `material` is `None` for a command that the person gave.
+    pub fn new(app: &App, material: Option<Material>, room: Option<usize>) -> Result<Self> {
+        let results = material
+            .as_ref()
+            .map_or_else(|| app.commands_results(), |material| material.results.clone());
+        // The record of `alcove sandbox` is mostly not kept, so what it sends is filed as a command's.
+        let conversation = material
+            .as_ref()
+            .filter(|_| results != app.commands_results())
+            .map(|material| material.conversation.clone());
+        let (screen, local) = (
+            Screen::new(&app.settings.confidential)?,
+            material.map(|material| Arc::new(material) as _),
+        );
+        let scope = Arc::new(Scope::new(
+            app.gate(),
+            conversation,
+            screen,
+            local,
+            room.unwrap_or(PERSONS_ROOM),
+        ));
+        Ok(Self {
+            web: Web::new(
+                scope,
+                app.settings.web.clone(),
+                results,
+                app.web_cache(),
+                page_reader::page_reader(app),
+            ),
+        })
+    }
+}
+
+/// Puts what tools need of the features that are on into their results folder.
+pub fn equip(app: &App, policy: &mut Policy) -> Result<()> {
+    if app.settings.web.is_none() {
+        return Ok(());
+    }
+    web::prepare(&policy.results)?;
+    let modules = policy.results.join("python");
+    let write = |name: &str, text: &str| {
+        fs::create_dir_all(modules.join("alcove"))
+            .and_then(|()| fs::write(modules.join("alcove").join(name), text))
+    };
+    if fs::read_to_string(modules.join("alcove/web.py")).ok().as_deref() != Some(web::PYTHON) {
+        write("__init__.py", "")
+            .and_then(|()| write("web.py", web::PYTHON))
+            .context("Cannot write the Python module")?;
+    }
+    match policy.variables.iter_mut().find(|(name, _)| name == "PYTHONPATH") {
+        Some((_, paths)) => paths.extend([":".as_ref(), modules.as_os_str()]),
+        None => policy.variables.push(("PYTHONPATH".to_owned(), modules.into())),
+    }
+    Ok(())
+}
 
 /// `None` while it is off.
 pub fn advisor(app: &App, material: Material) -> Result<Option<Box<dyn Advisor>>> {

@@ -7,9 +7,12 @@ mod text;
 mod view;
 
 use std::io::{self, BufRead, IsTerminal, Write};
+use std::process::ExitCode;
 use std::sync::{Arc, Mutex, mpsc};
 
-use alcove_protocol::{Cancel, Context, Event, EventSink, FileChange, Problem, Result};
+use alcove_protocol::{
+    BrokerReply, Cancel, Context, Event, EventSink, FileChange, Problem, Result,
+};
 use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
 
 pub use consent::person;
@@ -60,6 +63,12 @@ pub fn has_colour() -> bool {
 
 pub fn say(text: &str) {
     print(&format!("{}\n", harmless(text)));
+}
+
+pub fn show_reply(reply: &BrokerReply) -> ExitCode {
+    print_text(&reply.stdout);
+    print_aside(&harmless(&reply.stderr));
+    reply.status.into()
 }
 
 pub fn show_changes(changes: &[FileChange]) {

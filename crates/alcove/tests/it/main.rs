@@ -31,3 +31,4 @@ mod templates;
 mod tools;
 mod undo;
 mod verification;
+mod web;

@@ -59,7 +59,8 @@ fn the_toolbox_installs_and_runs_its_kit_and_every_skills_examples() {
         .read_dir()
         .unwrap()
         .map(|skill| skill.unwrap().file_name().into_string().unwrap())
-        .filter(|name| name != "large-files")
+        // Other tests run the examples of these.
+        .filter(|name| !["large-files", "web", "mail", "calendar", "github"].contains(&&**name))
     {
         let text = scene.alcove(&["skills", "show", &name]).succeeds().stdout;
         assert!(alcove_protocol::tokens::estimate(&text) <= 800, "{name} is long");

@@ -26,17 +26,22 @@ struct Citation<'a> {
     quote: Option<&'a str>,
 }
 
+/// The quotation that ends at the bracket before `position`.
+pub(super) fn quote_before(text: &str, position: usize) -> Option<&str> {
+    let before = &text[text.floor_char_boundary(position.saturating_sub(1500))..position];
+    QUOTE_BEFORE.captures(before)?.iter().skip(1).flatten().next().map(|quote| quote.as_str())
+}
+
 /// A file's name is a citation only with a page, or alone in brackets.
 fn in_text(text: &str) -> impl Iterator<Item = Citation<'_>> {
     CITATION.captures_iter(text).filter_map(|found| {
         let (name, number) =
             (found.name("name")?, |group| found.name(group)?.as_str().parse().ok());
-        let before =
-            &text[text.floor_char_boundary(name.start().saturating_sub(1500))..name.start()];
+        let before = &text[..name.start()];
         let quote = found
             .name("after")
-            .or_else(|| QUOTE_BEFORE.captures(before)?.iter().skip(1).flatten().next())
-            .map(|quote| quote.as_str());
+            .map(|quote| quote.as_str())
+            .or_else(|| quote_before(text, name.start()));
         let pages = number("first").map(|first| (first, number("last").unwrap_or(first)));
         let is_bracketed = before.ends_with(['(', '['])
             && !before.ends_with("](")
@@ -74,6 +79,17 @@ pub(super) fn check(passages: &[Passage], sources: &mut Sources<'_>, report: &mu
                 }
             }
         }
+    }
+    if let Some(web) = &sources.web {
+        let text =
+            String::from_iter(passages.iter().map(|passage| passage.text.replace('\\', "") + "\n"));
+        faults.extend(web.faults_in(&text));
+        // A page may break an address across lines.
+        let joined = text.replace(char::is_whitespace, "");
+        let unlisted = web.cited_in(&text).into_iter().find(|source| !joined.contains(&source.url));
+        faults.extend(unlisted.map(|source| {
+            format!("it cites [{}] without its address; add the list to the Markdown: alcove web sources FILE.md >> FILE.md", source.id())
+        }));
     }
     faults.dedup();
     report.add_faults(faults);

@@ -6,6 +6,7 @@ mod formulas;
 mod inputs;
 mod leftovers;
 mod parts;
+mod retrieved;
 mod slides;
 mod sources;
 mod storing;
@@ -19,6 +20,7 @@ use crate::formats::Package;
 use crate::origin::Origin;
 use crate::{Document, Format, Options, Scans, Tables, wording};
 pub use figures::Figures;
+pub use retrieved::{Retrieved, WebSource};
 pub use sources::Sources;
 
 /// Of one kind. The rest are counted.

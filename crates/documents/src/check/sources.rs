@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use alcove_protocol::Result;
 
-use super::Figures;
+use super::{Figures, Retrieved};
 use crate::{Document, Options, Quotable, Scans, Tables, Unit};
 
 /// For seeking figures in the files. What is not found by then is listed all the same.
@@ -14,6 +14,7 @@ const TIME_TO_SEARCH: Duration = Duration::from_secs(20);
 const LARGEST_SEARCHED: u64 = 100 << 20;
 
 pub struct Sources<'a> {
+    pub web: Option<Retrieved>,
     files: Vec<PathBuf>,
     /// Those of `files` whose figures are not yet among the known ones.
     unsearched: Vec<PathBuf>,
@@ -57,7 +58,7 @@ impl<'a> Sources<'a> {
         unsearched.sort_by_cached_key(|path| {
             std::cmp::Reverse(path.metadata().map_or(0, |status| status.len()))
         });
-        Self { files, unsearched, known, scans, opened: HashMap::new() }
+        Self { web: None, files, unsearched, known, scans, opened: HashMap::new() }
     }
 
     /// The file whose path or name `words` end with, preferring the longest match.

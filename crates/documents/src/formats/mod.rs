@@ -30,6 +30,7 @@ use crate::text::{Text, encoding_of, guess_note};
 pub(crate) use drawing::Drawing;
 pub(crate) use flow::Flow;
 pub use folder::overview;
+pub(crate) use html::{check_nesting, read as read_html};
 pub use kind::Format;
 pub(crate) use odf::{object as odf_object, refuse_locked};
 pub(crate) use package::Package;

@@ -56,6 +56,11 @@ enum Time {
     Other,
 }
 
+/// A written date, read with its day first and with its month first.
+pub fn date_readings(text: &str) -> [Option<Date>; 2] {
+    parse(text).map_or([None; 2], |day| day.readings)
+}
+
 pub(super) fn parse(text: &str) -> Option<Day> {
     if !(6..=40).contains(&text.len()) {
         return None;

@@ -13,6 +13,7 @@ mod sheet;
 mod trimmings;
 mod workbook;
 
+pub use dates::date_readings;
 pub(crate) use delimited::Delimited;
 pub(crate) use json::Json;
 pub(crate) use numbers::{plain as plain_number, readings};

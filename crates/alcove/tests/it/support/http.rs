@@ -25,7 +25,27 @@ pub struct Outgoing {
     pub hang: bool,
 }
 
+impl Incoming {
+    pub fn route(&self) -> &str {
+        self.path.split('?').next().unwrap()
+    }
+
+    /// Of the query, or else of a form.
+    pub fn parameters(&self) -> HashMap<String, String> {
+        let pairs = self
+            .path
+            .split_once('?')
+            .map_or(if self.body.is_null() { &*self.text } else { "" }, |(_, query)| query);
+        url::form_urlencoded::parse(pairs.as_bytes()).into_owned().collect()
+    }
+}
+
 impl Outgoing {
+    pub fn with(mut self, name: &'static str, value: impl ToString) -> Self {
+        self.headers.push((name, value.to_string()));
+        self
+    }
+
     pub fn new(status: u16, body: impl ToString) -> Self {
         Self { status, body: body.to_string().into_bytes(), ..Self::default() }
     }

@@ -43,7 +43,7 @@ const BLOCKS: [&str; 27] = [
 
 type Pictures<'a> = &'a dyn Fn(&str) -> Option<Embedded>;
 
-pub(super) fn read(markup: &str) -> Result<Vec<Content>> {
+pub(crate) fn read(markup: &str) -> Result<Vec<Content>> {
     let page = parse(markup)?;
     let mut contents = contents(&page, &|_| None);
     let title =
@@ -69,7 +69,11 @@ pub(super) fn read_chapter(markup: &str, pictures: Pictures<'_>) -> Result<Vec<C
 }
 
 fn parse(markup: &str) -> Result<Html> {
-    // The parser's time grows with the square of the depth, so the worst files must not reach it.
+    check_nesting(markup).map(|()| Html::parse_document(markup))
+}
+
+/// A parser's time grows with the square of the depth, so the worst files must not reach it.
+pub(crate) fn check_nesting(markup: &str) -> Result<()> {
     let unclosed = |name: &str| {
         markup
             .matches(&format!("<{name}"))
@@ -82,7 +86,7 @@ fn parse(markup: &str) -> Result<Html> {
     {
         return Err(too_deep(DEEPEST));
     }
-    Ok(Html::parse_document(markup))
+    Ok(())
 }
 
 fn contents(page: &Html, pictures: Pictures<'_>) -> Vec<Content> {
