@@ -74,6 +74,14 @@ impl App {
         })
     }
 
+    /// What `work` creates gets the permissions that the person's files usually have.
+    pub fn as_the_person<T>(&self, work: impl FnOnce() -> T) -> T {
+        let ours = rustix::process::umask(Mode::from_bits_truncate(self.persons_umask));
+        let result = work();
+        rustix::process::umask(ours);
+        result
+    }
+
     /// The `alcove` binary.
     pub fn program(&self) -> &Path {
         &self.program
@@ -118,6 +126,10 @@ impl App {
 
     pub fn answers(&self) -> Answers {
         Answers { folder: self.home.join("answers"), kept_for: 7 * DAY }
+    }
+
+    pub fn mcp_folder(&self) -> PathBuf {
+        self.home.join("mcp")
     }
 
     pub fn web_cache(&self) -> Answers {
@@ -210,11 +222,7 @@ impl App {
     pub fn skills(&self, workspace: &Path) -> Library {
         let trusted = self.settings.trusted_folders.contains(workspace);
         let mut library = Library::load(&self.skills_folder(), trusted.then_some(workspace));
-        let is_on = |name: &str| !self.flags.offline && self.settings.features().contains_key(name);
-        crate::outside::SKILLS
-            .iter()
-            .filter(|name| !is_on(name))
-            .for_each(|name| library.withhold(name));
+        crate::outside::add_skills(self, &mut library);
         library.problems.iter().for_each(|problem| {
             (self.events)(Event::notice(format!("A skill was passed over: {problem}.")))
         });

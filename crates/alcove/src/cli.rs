@@ -3,12 +3,13 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use alcove_protocol::{Context, Effort, Result};
+use alcove_services::connectors::GRANTS;
 use alcove_store::ModelChoice;
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
-    disable, doctor, enable, export, find, forget, history, inside, ledger, models, pii, read,
-    resume, run, sandbox, setup, skills, trust, undo, web,
+    connect, connectors, disable, doctor, enable, export, find, forget, history, inside, ledger,
+    mcp, models, pii, read, resume, run, sandbox, setup, skills, trust, undo, web,
 };
 
 /// A local-first agent for private knowledge work.
@@ -41,6 +42,10 @@ pub enum Command {
     Kit(crate::broker::Kit),
     /// Search and read the web
     Web(web::Web),
+    #[command(flatten)]
+    Connector(connectors::Connector),
+    /// Add MCP servers, and call their tools
+    Mcp(mcp::Mcp),
     /// Flag personal data in a text
     Pii(pii::Pii),
     /// List past conversations
@@ -65,6 +70,10 @@ pub enum Command {
     Enable(enable::Enable),
     /// Turn one off, and remove its key
     Disable(disable::Disable),
+    /// Connect a mail, calendar or GitHub account, or list those that are
+    Connect(connect::Connect),
+    /// Disconnect one, and remove its key
+    Disconnect(connect::Disconnect),
     /// Let a host run the model, or have its pages fetched though it is private
     Trust(trust::Trust),
     /// Show everything that left this machine
@@ -83,6 +92,10 @@ impl Command {
             Self::Check(command) => command.run(),
             Self::Kit(_) => inside::kit(),
             Self::Web(command) => command.run(),
+            Self::Connector(command) => command.run(),
+            Self::Mcp(command) => command.run(),
+            Self::Connect(command) => succeeded(command.run()),
+            Self::Disconnect(command) => succeeded(command.run()),
             Self::Pii(command) => succeeded(command.run()),
             Self::History(command) => succeeded(command.run()),
             Self::Undo(command) => succeeded(command.run()),
@@ -113,7 +126,7 @@ pub struct CommonFlags {
     /// Agree to downloads (never to sending data)
     #[arg(long, short, global = true)]
     pub yes: bool,
-    /// Approve one kind of action for this run, such as web or host:NAME
+    /// Approve one kind of action for this run, such as web, mail:send or mcp:NAME
     #[arg(long, value_name = "GRANT", global = true, value_parser = parse_grant)]
     pub allow: Vec<String>,
 }
@@ -184,7 +197,12 @@ fn parse_grant(text: &str) -> Result<String, String> {
             .map(|host| format!("host:{host}"))
             .map_err(|problem| problem.cause),
         None if ["advisor", "web"].contains(&&*grant) => Ok(grant),
-        _ => Err("the grants are: advisor, web, host:NAME".to_owned()),
+        Some(("mcp", name)) if !name.is_empty() => Ok(grant),
+        _ if GRANTS.contains(&&*grant) => Ok(grant),
+        _ => Err(format!(
+            "the grants are: advisor, web, host:NAME, {}, mcp:NAME and mcp:NAME:TOOL",
+            GRANTS.join(", ")
+        )),
     }
 }
 

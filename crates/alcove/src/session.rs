@@ -51,7 +51,11 @@ pub fn workbench(
     results: Option<PathBuf>,
 ) -> Result<(Workbench, Arc<Desk>)> {
     if grants.network() {
-        app.gate().open_network_to_tools(conversation.id())?;
+        app.gate().open_network_to(
+            "tools",
+            alcove_gate::Approval::Flag,
+            Some(conversation.id()),
+        )?;
         (app.events)(Event::notice(
             "Tools can use the network in this run. Alcove cannot see or log what they send.",
         ));

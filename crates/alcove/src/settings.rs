@@ -6,7 +6,8 @@ use std::time::Duration;
 use alcove_gate::Mode;
 use alcove_protocol::{Context, Problem, Result};
 use alcove_sandbox::Limits;
-use alcove_services::{advisor, web};
+use alcove_services::connectors::Account;
+use alcove_services::{advisor, mcp, web};
 use alcove_store::{Capacity, ModelChoice};
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
@@ -38,6 +39,10 @@ pub struct Settings {
     pub toolbox: Toolbox,
     pub advisor: Option<advisor::Settings>,
     pub web: Option<web::Settings>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub accounts: Vec<Account>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub mcp: BTreeMap<String, mcp::Server>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -121,7 +126,14 @@ impl Settings {
     pub fn features(&self) -> BTreeMap<String, Mode> {
         let advisor =
             self.advisor.iter().map(|advisor| (advisor::FEATURE.to_owned(), advisor.approve));
-        advisor.chain(self.web.iter().map(|web| (web::FEATURE.to_owned(), web.approve))).collect()
+        let web = self.web.iter().map(|web| (web::FEATURE.to_owned(), web.approve));
+        // Connecting approves reading.
+        let connected = self
+            .accounts
+            .iter()
+            .flat_map(|account| &account.features)
+            .map(|feature| (feature.clone(), Mode::Auto));
+        advisor.chain(web).chain(connected).collect()
     }
 
     pub fn keep_warm(&self) -> Duration {

@@ -22,7 +22,7 @@ mod wording;
 pub use content::markdown::Tables;
 pub use document::{Document, Options, Page, Scans, Sight, Unit};
 pub use excerpt::{Excerpt, Voice, Wanted};
-pub use formats::{Format, overview};
+pub use formats::{Format, attachment_bytes, overview};
 pub use picture::Region;
 pub use quoting::Quotable;
 pub use selection::Selection;

@@ -37,6 +37,15 @@ pub(crate) fn host_of(url: &Url) -> String {
     url.host_str().unwrap_or_default().trim_end_matches('.').to_owned()
 }
 
+pub(crate) fn host_and_port(url: &Url) -> String {
+    host_of(url) + &url.port().map(|port| format!(":{port}")).unwrap_or_default()
+}
+
+/// For any scheme, though only `http` has its host read as an address.
+pub fn is_on_this_machine(url: &Url) -> bool {
+    server_url(&host_of(url)).is_ok_and(|url| is_this_machine(&url))
+}
+
 /// The only name that counts is `localhost`, which the client resolves by itself. What any other
 /// name leads to is up to somebody else.
 pub(crate) fn is_this_machine(url: &Url) -> bool {

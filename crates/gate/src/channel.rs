@@ -85,10 +85,7 @@ impl Gate {
         };
         let mode = *self.features.get(feature).ok_or_else(off)?;
         if self.offline {
-            return Err(Problem::new(format!(
-                "Nothing was sent: the {feature} is off under --offline"
-            ))
-            .hint(GO_ON));
+            return Err(Problem::new("Nothing was sent: --offline forbids it").hint(GO_ON));
         }
         Ok(Channel {
             transport: Arc::new(Transport::new(self)?),

@@ -5,13 +5,17 @@ mod address;
 mod channel;
 mod client;
 mod downloads;
+mod imap;
 mod keys;
 mod ledger;
 mod link;
+mod mcp;
+mod oauth;
 mod public;
 mod request;
 mod response;
 mod secret;
+mod smtp;
 mod transport;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,15 +24,19 @@ use std::sync::Arc;
 
 use alcove_protocol::{Cancel, EventSink, Person, Problem, Result};
 
-pub use address::{host_name, server_url};
+pub use address::{host_name, is_on_this_machine, server_url};
 pub use channel::{Channel, Errand, Mode, Need, Parcel, Permit};
 pub use downloads::{Downloader, Fetch, Offer};
+pub use imap::{Imap, MailServer, Word};
 pub use keys::Keys;
 pub use ledger::{Approval, Ledger, Record, Sent};
 pub use link::Link;
+pub use mcp::{McpCall, McpSession, ServerSecrets};
+pub use oauth::{Login, OAuthApp, SignIn, Tokens, random_token};
 pub use request::{Credential, Failure, Patience, Reply, Request};
 pub use response::Response;
 pub use secret::Secret;
+pub use smtp::Submission;
 
 /// Puts a download to the person. An error is a refusal that says why.
 pub type AskToDownload = Arc<dyn Fn(&Offer) -> Result<Approval> + Send + Sync>;
@@ -82,11 +90,17 @@ impl Gate {
         Downloader::new(self, purpose, approval)
     }
 
-    /// Records that the person gave one run's tools the network, where the gate cannot see.
-    pub fn open_network_to_tools(&self, conversation: &str) -> Result<()> {
-        self.check_online("give tools the network")?;
-        let record = Record::new("any host", "network for tools, content unseen", Approval::Flag);
-        self.ledger.write(Record { conversation: Some(conversation.to_owned()), ..record }, None)
+    /// Records that the person gave the network to programs, where the gate cannot see.
+    pub fn open_network_to(
+        &self,
+        programs: &str,
+        approval: Approval,
+        conversation: Option<&str>,
+    ) -> Result<()> {
+        self.check_online(&format!("give {programs} the network"))?;
+        let record =
+            Record::new("any host", &format!("network for {programs}, content unseen"), approval);
+        self.ledger.write(Record { conversation: conversation.map(str::to_owned), ..record }, None)
     }
 
     fn check_online(&self, action: &str) -> Result<()> {

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
-use crate::{Ledger, Parcel, Secret, address};
+use crate::{Ledger, Login, Parcel, Secret, address};
 
 const USUAL_TIME: Duration = Duration::from_secs(60);
 
@@ -35,12 +35,16 @@ pub struct Request {
     pub most_tries: u32,
     /// The model or a page chose its address, which must therefore be a public one.
     pub is_page: bool,
+    /// The body is then kept out of the ledger.
+    pub has_secret_body: bool,
 }
 
 #[derive(Clone)]
 pub enum Credential {
     Bearer(Secret),
     Header(&'static str, Secret),
+    Password(String, Secret),
+    OAuth(std::sync::Arc<Login>),
 }
 
 pub struct Reply {
@@ -76,6 +80,7 @@ impl Request {
             is_read: true,
             most_tries: 3,
             is_page: false,
+            has_secret_body: false,
         }
     }
 
@@ -100,8 +105,7 @@ impl Request {
 
 impl Parcel for Request {
     fn destination(&self) -> String {
-        let port = self.url.port().map(|port| format!(":{port}")).unwrap_or_default();
-        address::host_of(&self.url) + &port
+        address::host_and_port(&self.url)
     }
 }
 

@@ -5,12 +5,13 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use alcove_protocol::{Context, Problem, Result};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::header::{AUTHORIZATION, HeaderValue};
 use reqwest::{Client, Method};
 
 use crate::client::{self, Executor, Route};
 use crate::public::PublicOnly;
-use crate::{Credential, Failure, Gate, Parcel, Permit, Reply, Request, Secret, Sent};
+use crate::{Channel, Credential, Failure, Gate, Parcel, Permit, Reply, Request, Secret, Sent};
 
 const MOST_REDIRECTS: usize = 5;
 const LARGEST_PAGE: usize = 25_000_000;
@@ -59,14 +60,27 @@ impl Transport {
 
 impl Credential {
     /// Also returns the secret in it.
-    fn header(&self) -> Result<(&'static str, HeaderValue, Secret)> {
+    fn header(&self, channel: &Channel) -> Result<(&'static str, HeaderValue, Secret)> {
         let (name, value, secret) = match self {
-            Self::Bearer(key) => (AUTHORIZATION.as_str(), format!("Bearer {}", key.expose()), key),
-            Self::Header(name, key) => (*name, key.expose().to_owned(), key),
+            Self::Bearer(key) => {
+                (AUTHORIZATION.as_str(), format!("Bearer {}", key.expose()), key.clone())
+            }
+            Self::Header(name, key) => (*name, key.expose().to_owned(), key.clone()),
+            Self::Password(user, password) => (
+                AUTHORIZATION.as_str(),
+                format!(
+                    "Basic {}",
+                    BASE64_STANDARD.encode(format!("{user}:{}", password.expose()))
+                ),
+                password.clone(),
+            ),
+            Self::OAuth(login) => {
+                return Self::Bearer(login.access(channel, None)?).header(channel);
+            }
         };
         let mut value = HeaderValue::try_from(value).context("The key cannot be sent")?;
         value.set_sensitive(true);
-        Ok((name, value, secret.clone()))
+        Ok((name, value, secret))
     }
 }
 
@@ -97,7 +111,7 @@ impl Permit<Request> {
         }
         let mut tries = 1;
         loop {
-            let outcome = self.try_once();
+            let outcome = self.try_signed_in();
             let wait = match &outcome {
                 Ok(reply) => (self.parcel.patience)(reply),
                 Err(Broken::Connection(_)) if self.parcel.is_read => Some(Duration::ZERO),
@@ -115,6 +129,21 @@ impl Permit<Request> {
         }
     }
 
+    /// A request that is refused for its token has done nothing, so even a send can be made again.
+    fn try_signed_in(&self) -> Result<Reply, Broken> {
+        let Some(Credential::OAuth(login)) = &self.parcel.credential else {
+            return self.try_once();
+        };
+        let token = login.access(&self.channel, None)?;
+        match self.try_once()? {
+            reply if reply.status == 401 => login
+                .access(&self.channel, Some(&token))
+                .map_err(Broken::from)
+                .and_then(|_| self.try_once()),
+            reply => Ok(reply),
+        }
+    }
+
     fn try_once(&self) -> Result<Reply, Broken> {
         let (request, transport) = (&self.parcel, &self.channel.transport);
         let method =
@@ -125,8 +154,11 @@ impl Permit<Request> {
             builder = builder.header(*name, value);
         }
         let mut secret = None;
-        if let Some((name, value, key)) =
-            request.credential.as_ref().map(Credential::header).transpose()?
+        if let Some((name, value, key)) = request
+            .credential
+            .as_ref()
+            .map(|credential| credential.header(&self.channel))
+            .transpose()?
         {
             (builder, secret) = (builder.header(name, value), Some(key));
         }
@@ -136,7 +168,7 @@ impl Permit<Request> {
         let sent = Sent {
             gist: &request.gist,
             url: request.url.as_str(),
-            body: request.body.as_deref().unwrap_or_default(),
+            body: request.body.as_deref().filter(|_| !request.has_secret_body).unwrap_or_default(),
         };
         let record = self.record(request.method, sent, request.cost)?;
         let ledger = self.channel.gate.ledger.clone();

@@ -23,6 +23,8 @@ pub trait BrokerJob: Sync {
 pub enum BrokerRequest {
     /// A command line, without the program's name. The other requests get a `Result` as JSON.
     Arguments(Vec<String>),
+    /// The same, with the files that it names. The harness opens none for a tool.
+    WithFiles(Vec<String>, Vec<FileCopy>),
     /// Where Tesseract is, once the person has agreed to install it.
     Ocr,
     /// What the model can take.
@@ -65,6 +67,15 @@ pub struct BrokerReply {
     pub stdout: String,
     pub stderr: String,
     pub status: u8,
+    /// For the command to save.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<FileCopy>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileCopy {
+    pub path: String,
+    pub base64: String,
 }
 
 impl BrokerReply {

@@ -12,7 +12,9 @@ mod problem;
 pub mod tokens;
 
 pub use advisor::{Advisor, Attempt, Consultation};
-pub use broker::{Answer, Broker, BrokerJob, BrokerReply, BrokerRequest, Capacity, Question};
+pub use broker::{
+    Answer, Broker, BrokerJob, BrokerReply, BrokerRequest, Capacity, FileCopy, Question,
+};
 pub use cancel::Cancel;
 pub use consent::{Mark, Person, Proposal, Verdict};
 pub use event::{ChangeKind, Compaction, Event, EventSink, FileChange, Outcome};

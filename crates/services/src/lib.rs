@@ -1,7 +1,9 @@
 //! The outside features. Each decides what to send and reads the reply; the gate does the sending.
 
 pub mod advisor;
+pub mod connectors;
 mod local;
+pub mod mcp;
 mod parallel;
 mod scope;
 pub mod web;

@@ -1,11 +1,14 @@
-//! Days as people type them.
+//! Days and times as people type them.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use alcove_documents::date_readings;
 use alcove_protocol::{Problem, Result};
-use jiff::civil::{Date, Weekday};
-use jiff::{Span, ToSpan};
+use jiff::civil::{Date, Time, Weekday};
+use jiff::tz::TimeZone;
+use jiff::{Span, Timestamp, ToSpan};
+use regex::Regex;
 
 const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
@@ -33,6 +36,54 @@ pub(crate) fn days(text: &str, today: Date, tense: Tense) -> Result<Range<Date>>
         Problem::new(format!("`{text}` is no day that Alcove knows"))
             .hint(format!("Write it like {today}, 5 March, friday, tomorrow, \"last week\" or 7d."))
     })
+}
+
+/// A day with a time, such as `friday 3pm`. `None` if `text` has no time in it.
+pub(crate) fn moment(text: &str, zone: &TimeZone, day_if_none: Date) -> Result<Option<Timestamp>> {
+    static TIME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)(?:^|[ T])(?:at )?(?:(noon)|([0-9]{1,2})(?:[:.]([0-9]{2}))? ?([ap])\.?m\.?|([0-9]{1,2}):([0-9]{2})(?::00)?)(?: |$)").expect("it is tested")
+    });
+    if let Ok(exact) = text.parse() {
+        return Ok(Some(exact));
+    }
+    let Some(found) = TIME.captures(text) else { return Ok(None) };
+    let number =
+        |group: usize| found.get(group).and_then(|digits| digits.as_str().parse::<i8>().ok());
+    let hour = match (found.get(4), number(2)) {
+        (Some(half), Some(hour @ 1..=12)) => {
+            hour % 12 + if half.as_str().eq_ignore_ascii_case("p") { 12 } else { 0 }
+        }
+        (Some(_), _) => -1,
+        (None, _) => number(5).unwrap_or(12),
+    };
+    let time = Time::new(hour, number(3).or(number(6)).unwrap_or(0), 0, 0)
+        .map_err(|_| Problem::new(format!("{text} has no real time of day")))?;
+    let day = match TIME.replace(text, " ").trim() {
+        "" => day_if_none,
+        rest => match days(
+            rest,
+            Timestamp::now().to_zoned_datetime(zone.clone()).date(),
+            Tense::Future,
+        )? {
+            days if days.start.tomorrow().ok() == Some(days.end) => days.start,
+            _ => {
+                return Err(
+                    Problem::new(format!("{rest} is more than one day")).hint("Name the day.")
+                );
+            }
+        },
+    };
+    zone.to_ambiguous_timestamp(day.to_datetime(time)).unambiguous().map(Some).map_err(|_| {
+        Problem::new(format!("The clocks change on {day}, so {time:.0} comes twice or never"))
+            .hint(format!("Give another time, or add its offset: {day}T{time:.0}+01:00"))
+    })
+}
+
+/// When `day` begins in `zone`.
+pub(crate) fn start_of(day: Date, zone: &TimeZone) -> Result<Timestamp> {
+    day.to_zoned_datetime(zone.clone())
+        .map(|start| start.timestamp())
+        .map_err(|_| Problem::new(format!("{day} is out of range")))
 }
 
 pub(crate) fn weekday(word: &str) -> Option<Weekday> {
@@ -198,6 +249,29 @@ mod tests {
                 Tense::Past
             )
             .is_err())
+        );
+    }
+
+    #[test]
+    fn a_time_is_in_its_zone_and_never_guessed_at_a_clock_change() {
+        let read = |text| {
+            moment(text, &TimeZone::get("Europe/Berlin").unwrap(), WEDNESDAY)
+                .map(|time| time.map(|time| time.to_string()))
+        };
+        for (text, expected) in [
+            ("3pm", "2027-01-06T14:00:00Z"),
+            ("12:30 AM 1 July 2027", "2027-06-30T22:30:00Z"),
+            ("2027-07-01T09:15", "2027-07-01T07:15:00Z"),
+            ("July 1 2027 at noon", "2027-07-01T10:00:00Z"),
+            ("2027-10-31T02:30+01:00", "2027-10-31T01:30:00Z"),
+        ] {
+            assert_eq!(read(text), Ok(Some(expected.into())), "{text}");
+        }
+        assert_eq!(read("2027-07-01"), Ok(None));
+        assert!(
+            ["2027-03-28 02:30", "2027-10-31 02:30", "25:00", "13pm", "next week 9am"]
+                .iter()
+                .all(|text| read(text).is_err())
         );
     }
 

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 static BUILT_IN: include_dir::Dir<'_> = include_dir::include_dir!("$CARGO_MANIFEST_DIR/library");
 
+const CONNECTIONS: [&str; 4] = ["web", "mail", "calendar", "github"];
 /// Where agents keep a project's skills.
 const WORKSPACE_FOLDERS: &[&str] = &[".claude/skills", ".agents/skills", ".alcove/skills"];
 /// Some collections sort their skills into groups.
@@ -26,11 +27,21 @@ pub struct Skill {
     pub advertised: bool,
 }
 
+impl Skill {
+    /// Whether it teaches something outside, which the person must first turn on.
+    pub fn is_connection(&self) -> bool {
+        self.origin == Origin::Server
+            || self.origin == Origin::BuiltIn && CONNECTIONS.contains(&&*self.name)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {
     BuiltIn,
     User,
     Workspace,
+    /// Made from an MCP server's tools.
+    Server,
 }
 
 #[derive(Debug, Default)]
@@ -65,13 +76,29 @@ impl Library {
         })
     }
 
-    /// Keeps a built-in skill from being offered, while what it teaches is off.
-    pub fn withhold(&mut self, name: &str) {
+    /// It never hides another: where the name is taken, it gets a longer one.
+    pub fn add_server(&mut self, name: &str, description: String, instructions: String) {
+        let name = format::normal_name(&if self.find(name).is_some() {
+            format!("mcp-{name}")
+        } else {
+            name.to_owned()
+        });
+        self.skills.entry(name.clone()).or_insert(Skill {
+            name,
+            description,
+            instructions,
+            origin: Origin::Server,
+            folder: None,
+            advertised: true,
+        });
+    }
+
+    /// Keeps each connection that is not on from being offered to the model.
+    pub fn offer_connections(&mut self, is_on: impl Fn(&Skill) -> bool) {
         self.skills
-            .get_mut(name)
-            .into_iter()
-            .filter(|skill| skill.origin == Origin::BuiltIn)
-            .for_each(|skill| skill.advertised = false);
+            .values_mut()
+            .filter(|skill| skill.is_connection())
+            .for_each(|skill| skill.advertised = is_on(skill));
     }
 
     /// By name.

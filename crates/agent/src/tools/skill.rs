@@ -15,7 +15,9 @@ const LOADED: &str = "Skill loaded: ";
 const UNLOADED: &str = "Skill unloaded: ";
 const MOST_MATCHES: usize = 8;
 /// What the list of skills may add to the prompt.
-const LISTING_TOKENS: usize = 270;
+const LISTING_TOKENS: usize = 220;
+/// More for each that is there because the person connected something.
+const TOKENS_A_CONNECTION: usize = 30;
 const WORDS_EACH: usize = 8;
 
 #[derive(Deserialize)]
@@ -112,7 +114,8 @@ pub(crate) fn listing(library: &Library) -> String {
     let described = String::from_iter(
         skills.iter().map(|skill| format!("\n{}: {}", skill.name, few_words(skill))),
     );
-    if tokens::estimate(&described) <= LISTING_TOKENS {
+    let connections = skills.iter().filter(|skill| skill.is_connection()).count();
+    if tokens::estimate(&described) <= LISTING_TOKENS + connections * TOKENS_A_CONNECTION {
         return format!("Skills:{described}");
     }
     // The folder's own are the likeliest to matter.

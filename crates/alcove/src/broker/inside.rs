@@ -3,17 +3,18 @@
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::ExitCode;
 
 use alcove_protocol::{BrokerRequest, Problem, Result};
-use alcove_services::web;
+use alcove_services::{connectors, web};
 use clap::Parser;
 
 use crate::checking::Checking;
 use crate::finding::Finding;
 use crate::mapping::Mapping;
+use crate::outside::files;
 use crate::reading::Reading;
-use crate::terminal;
 
 /// The `bash` tool would cut more than this.
 pub(super) const TOKENS_IN_A_SHELL: usize = 1400;
@@ -44,6 +45,13 @@ pub(super) enum Inside {
     Kit(Kit),
     /// Search and read the web, if the user has enabled it
     Web(web::Command),
+    #[command(flatten)]
+    Connector(connectors::Command),
+    /// Call a tool of an MCP server that the user has added: NAME TOOL --flag value
+    Mcp {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        words: Vec<String>,
+    },
     /// Say what this sandbox allows
     Doctor,
 }
@@ -90,13 +98,19 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
             None => Problem::new("This needs the toolbox, which is not installed")
                 .hint("The user can install it with `alcove setup --toolbox`."),
         }),
-        _ => {
-            let arguments =
-                arguments.iter().map(|argument| argument.to_string_lossy().into_owned()).collect();
-            let reply = alcove_sandbox::ask_broker(&BrokerRequest::Arguments(arguments))?;
-            terminal::print(&reply.stdout);
-            terminal::print_aside(&reply.stderr);
-            Ok(reply.status.into())
+        parsed => {
+            let arguments = Vec::from_iter(
+                arguments.iter().map(|argument| argument.to_string_lossy().into_owned()),
+            );
+            let (here, as_json) =
+                (Path::new(""), arguments.iter().any(|argument| argument == "--json"));
+            let request = match parsed {
+                Ok(Inside::Connector(command)) => {
+                    BrokerRequest::WithFiles(arguments, files::load(here, command.files())?)
+                }
+                _ => BrokerRequest::Arguments(arguments),
+            };
+            files::deliver(here, &alcove_sandbox::ask_broker(&request)?, as_json)
         }
     }
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use alcove_protocol::{
-    Broker, BrokerJob, BrokerReply, BrokerRequest, Event, Model, Problem, Result,
+    Broker, BrokerJob, BrokerReply, BrokerRequest, Event, FileCopy, Model, Problem, Result,
 };
 use alcove_runtime::Program;
 use alcove_sandbox::{Grants, Policy};
@@ -120,7 +120,12 @@ impl Desk {
         self.tesseract.get_or_init(install).clone()
     }
 
-    fn command(&self, arguments: &[String], job: &dyn BrokerJob) -> Result<BrokerReply> {
+    fn command(
+        &self,
+        arguments: &[String],
+        files: &[FileCopy],
+        job: &dyn BrokerJob,
+    ) -> Result<BrokerReply> {
         match (Inside::try_parse_from(arguments), &self.tools) {
             (Ok(Inside::Doctor), Some(tools)) => Ok(BrokerReply::success(&tools.allowances)),
             (Ok(Inside::Find(finding)), Some(Tools { grants, .. })) => finding.run(
@@ -131,6 +136,14 @@ impl Desk {
                 Some(job),
             ),
             (Ok(Inside::Web(command)), Some(tools)) => self.services(tools, job)?.web.run(&command),
+            (Ok(Inside::Connector(command)), Some(tools)) => {
+                let reply = self.services(tools, job)?.connectors.run(&command, files)?;
+                tools.material.remember(&reply.stdout).map(|()| reply)
+            }
+            (Ok(Inside::Mcp { words }), Some(tools)) => {
+                let reply = self.services(tools, job)?.mcp.run(&words)?;
+                tools.material.remember(&reply.stdout).map(|()| reply)
+            }
             (Ok(Inside::Task { task }), Some(tools)) => {
                 job.set_waiting(true);
                 self.side_task(tools, &task.join(" "), job)
@@ -155,7 +168,10 @@ impl Broker for Desk {
         ));
         match request {
             BrokerRequest::Arguments(arguments) => {
-                self.command(arguments, job).unwrap_or_else(BrokerReply::refusal)
+                self.command(arguments, &[], job).unwrap_or_else(BrokerReply::refusal)
+            }
+            BrokerRequest::WithFiles(arguments, files) => {
+                self.command(arguments, files, job).unwrap_or_else(BrokerReply::refusal)
             }
             BrokerRequest::Ocr => BrokerReply::of(&self.tesseract()),
             BrokerRequest::Capacity => BrokerReply::of(&self.capacity()),

@@ -69,7 +69,7 @@ impl Desk {
         let conversation =
             Conversations::new(tools.folder.join("side")).create(grants.workspace())?;
         let mut skills = app.skills(grants.workspace());
-        crate::outside::SKILLS.iter().for_each(|name| skills.withhold(name));
+        skills.offer_connections(|_| false);
         let policy = app.policy(grants, conversation.folder(), &skills)?;
         let choice = self.model.lock().map(|choice| choice.clone()).unwrap_or_default();
         let mut desk =

@@ -58,7 +58,9 @@ impl Doctor {
             .into_iter()
             .map(|(name, mode)| format!("{name}: {mode:?}").to_lowercase());
         let outside = Vec::from_iter(
-            features.chain(app.settings.trusted.iter().map(|host| format!("trusted: {host}"))),
+            features
+                .chain(app.settings.mcp.keys().map(|name| format!("mcp: {name}")))
+                .chain(app.settings.trusted.iter().map(|host| format!("trusted: {host}"))),
         );
         report(
             "Outside",

@@ -56,12 +56,16 @@ struct AdvisorFlags {
 
 #[derive(clap::Args)]
 pub struct KeyFlag {
-    /// A file that holds the key, or - for standard input. Alcove keeps a copy
+    /// A file that holds the key or password, or - for standard input. Alcove keeps a copy
     #[arg(long, value_name = "FILE", global = true)]
     key_file: Option<PathBuf>,
 }
 
 impl KeyFlag {
+    pub fn is_given(&self) -> bool {
+        self.key_file.is_some()
+    }
+
     /// From the file, or else from the person, if a `question` is given and they are there.
     pub fn secret(
         &self,

@@ -1,5 +1,7 @@
 //! One file a command.
 
+pub mod connect;
+pub mod connectors;
 pub mod disable;
 pub mod doctor;
 pub mod enable;
@@ -9,6 +11,7 @@ pub mod forget;
 pub mod history;
 pub mod inside;
 pub mod ledger;
+pub mod mcp;
 pub mod models;
 pub mod pii;
 pub mod read;

@@ -77,6 +77,7 @@ fn row(skill: &Skill) -> Vec<String> {
         Origin::BuiltIn => "built in",
         Origin::User => "yours",
         Origin::Workspace => "this folder",
+        Origin::Server => "MCP server",
     };
     vec![skill.name.clone(), origin.into(), one_line(&skill.description, 80)]
 }

@@ -58,7 +58,7 @@ impl Finding {
             }
             (false, false) => pack(&hits, &query, budget) + "\n",
         };
-        Ok(BrokerReply { stdout, stderr: left_out(&index, waiting), status: 0 })
+        Ok(BrokerReply { stderr: left_out(&index, waiting), ..BrokerReply::success(stdout) })
     }
 }
 

@@ -1,11 +1,13 @@
 //! The person's own material in a conversation: the granted files, and what tools have printed.
 
+use std::fs::File;
+use std::io::Write;
 use std::ops::Range;
 use std::path::PathBuf;
 
 use alcove_documents::check::Retrieved;
 use alcove_passages::Run;
-use alcove_protocol::{Message, Result};
+use alcove_protocol::{Context, Message, Result};
 use alcove_sandbox::{Grants, Policy};
 use alcove_services::{Local, is_error_line};
 use alcove_store::{Conversation, Entry};
@@ -20,6 +22,8 @@ pub struct Material {
     pub grants: Grants,
     pub conversation: String,
     pub results: PathBuf,
+    /// A place in the conversation's folder, beside which no tool can read.
+    private: PathBuf,
 }
 
 /// Where a run of words was first seen.
@@ -37,7 +41,19 @@ impl Material {
             grants: policy.grants.clone(),
             conversation: conversation.to_owned(),
             results: policy.results.clone(),
+            private: policy.private.clone(),
         }
+    }
+
+    /// What a connector gave is the person's too, even if it was piped on and never shown.
+    pub fn remember(&self, text: &str) -> Result<()> {
+        let file = File::options().append(true).create(true).open(self.connected());
+        file.and_then(|mut file| writeln!(file, "{}", text.replace("\\n", " ")))
+            .context("Cannot note what was read")
+    }
+
+    fn connected(&self) -> PathBuf {
+        self.private.with_file_name("connected.txt")
     }
 
     fn roots(&self) -> Vec<PathBuf> {
@@ -67,7 +83,13 @@ impl Material {
             None => !files.is_empty(),
         };
         let mut copies = Vec::from_iter(origins(runs, &log).into_iter().zip(files).map(is_copy));
-        // Nor is what came from the web.
+        let connected =
+            Run::held_by(runs, &std::fs::read_to_string(self.connected()).unwrap_or_default());
+        copies
+            .iter_mut()
+            .zip(connected)
+            .for_each(|(is_copy, is_connected)| *is_copy |= is_connected);
+        // What came from the web is public already.
         if let Some(web) = Retrieved::open(&self.results) {
             for source in web.sources.iter().rev() {
                 if copies.contains(&true) {

@@ -1,6 +1,8 @@
 //! Joins the outside features to the person's settings and files.
 
+pub mod files;
 mod material;
+mod mcp_program;
 mod page_reader;
 
 use std::fs;
@@ -11,20 +13,23 @@ use alcove_protocol::{Advisor, Context, Problem, Result};
 use alcove_sandbox::Policy;
 use alcove_services::Scope;
 use alcove_services::advisor::{self, CloudAdvisor};
+use alcove_services::connectors::Connectors;
+use alcove_services::mcp::{self, Mcp};
 use alcove_services::web::{self, Web};
+use alcove_skills::{Library, Origin};
 
 use crate::app::App;
 pub use material::Material;
 pub use page_reader::run_helper;
 
-/// Each is listed to the model only while the feature of its name is on.
-pub const SKILLS: [&str; 1] = [web::FEATURE];
 /// In tokens, for a command that the person gave.
 const PERSONS_ROOM: usize = 30_000;
 
 /// The outside features' commands, for one turn or one command.
 pub struct Services {
     pub web: Web,
+    pub connectors: Connectors,
+    pub mcp: Mcp,
 }
 
 impl Services {
@@ -50,6 +55,17 @@ impl Services {
             room.unwrap_or(PERSONS_ROOM),
         ));
         Ok(Self {
+            connectors: Connectors {
+                scope: scope.clone(),
+                accounts: app.settings.accounts.clone(),
+                folder: app.home.join("connectors"),
+            },
+            mcp: Mcp::new(
+                scope.clone(),
+                app.settings.mcp.clone(),
+                app.mcp_folder(),
+                mcp_program::launcher(app),
+            ),
             web: Web::new(
                 scope,
                 app.settings.web.clone(),
@@ -59,6 +75,20 @@ impl Services {
             ),
         })
     }
+}
+
+pub fn add_skills(app: &App, library: &mut Library) {
+    for (name, _) in
+        app.settings.mcp.iter().filter(|(_, server)| server.stays_here() || !app.flags.offline)
+    {
+        let (description, instructions) =
+            mcp::skill(name, &mcp::tools(&app.mcp_folder(), name).unwrap_or_default());
+        library.add_server(name, description, instructions);
+    }
+    library.offer_connections(|skill| {
+        skill.origin == Origin::Server
+            || !app.flags.offline && app.settings.features().contains_key(&skill.name)
+    });
 }
 
 /// Puts what tools need of the features that are on into their results folder.

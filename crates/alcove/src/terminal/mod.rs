@@ -7,7 +7,7 @@ mod text;
 mod view;
 
 use std::io::{self, BufRead, IsTerminal, Write};
-use std::process::ExitCode;
+use std::process::{ExitCode, Stdio};
 use std::sync::{Arc, Mutex, mpsc};
 
 use alcove_protocol::{
@@ -90,6 +90,21 @@ pub fn read_message(cancel: &Cancel) -> Result<String> {
         return ask("> ", cancel);
     }
     from_input(cancel, || io::read_to_string(io::stdin()))
+}
+
+/// Only on a desktop. The address is printed as well, so a failure needs no word.
+#[allow(clippy::disallowed_methods, reason = "the browser is the person's own, and no tool")]
+pub fn open_browser(address: &str) {
+    if ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some()) {
+        let mut opener = std::process::Command::new("xdg-open");
+        let _ = opener
+            .arg(address)
+            .current_dir("/")
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn();
+    }
 }
 
 /// What is typed is not shown.

@@ -7,6 +7,7 @@ mod architecture;
 mod boundary;
 mod broker;
 mod checking;
+mod connectors;
 mod context;
 mod conversations;
 mod downloads;

@@ -63,7 +63,11 @@ pub(super) fn read_eml(bytes: &[u8], options: &Options, depth: usize) -> Result<
         Attachment {
             origin: Origin::memory(
                 &name,
-                undecoded(part, bytes).unwrap_or_else(|| part.contents().to_vec()),
+                // The parser would take text that names no encoding for UTF-8.
+                match part.content_type().and_then(|kind| kind.attribute("charset")) {
+                    Some(_) => part.contents().to_vec(),
+                    None => attachment_bytes(part, bytes),
+                },
             ),
             is_inline_image: is_image && part.content_id().is_some(),
         }
@@ -80,17 +84,16 @@ pub(super) fn read_eml(bytes: &[u8], options: &Options, depth: usize) -> Result<
     Ok(Message { headers, body, attachments: attachments.collect() }.bundle(options, depth))
 }
 
-/// A text attachment that names no encoding, which the parser would take for UTF-8.
-fn undecoded(part: &MessagePart<'_>, mail: &[u8]) -> Option<Vec<u8>> {
-    let is_unnamed = part.is_text()
-        && part.content_type().is_none_or(|kind| kind.attribute("charset").is_none());
+/// As it was attached. The parser itself turns text into UTF-8.
+pub fn attachment_bytes(part: &MessagePart<'_>, mail: &[u8]) -> Vec<u8> {
     let raw =
-        mail.get(part.offset_body as usize..part.offset_end as usize).filter(|_| is_unnamed)?;
-    match part.encoding {
+        mail.get(part.offset_body as usize..part.offset_end as usize).filter(|_| part.is_text());
+    let decoded = raw.and_then(|raw| match part.encoding {
         Encoding::Base64 => base64_decode(raw),
         Encoding::QuotedPrintable => quoted_printable_decode(raw),
         Encoding::None => Some(raw.to_vec()),
-    }
+    });
+    decoded.unwrap_or_else(|| part.contents().to_vec())
 }
 
 pub(super) fn read_msg(bytes: &[u8], options: &Options, depth: usize) -> Result<Bundle> {

@@ -32,6 +32,7 @@ pub(crate) use flow::Flow;
 pub use folder::overview;
 pub(crate) use html::{check_nesting, read as read_html};
 pub use kind::Format;
+pub use mail::attachment_bytes;
 pub(crate) use odf::{object as odf_object, refuse_locked};
 pub(crate) use package::Package;
 pub(crate) use xml::{Xml, parse as parse_xml};

@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use super::{DOOR, make_pipe};
 
 const MOST_JOBS: usize = 32;
-const MOST_REQUEST_BYTES: usize = 16 << 20;
+const MOST_REQUEST_BYTES: usize = 64 << 20;
 const LONGEST_KNOCK: usize = 64;
 
 /// The harness's end of the broker, for the length of one call.
@@ -111,7 +111,7 @@ impl Job<'_> {
         let replies = open_pipe(&stem.with_extension("reply"))?;
         let reply = match self.read_line(&requests)? {
             None => BrokerReply::refusal(
-                "The request is over 16 MiB. Put the data in a file and name the file.",
+                "The request is over 64 MiB. Put the data in a file and name the file.",
             ),
             Some(line) => match serde_json::from_slice(&line) {
                 Ok(request) => broker.serve(&request, self),

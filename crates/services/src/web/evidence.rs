@@ -11,8 +11,9 @@ use super::shelf::Shelf;
 use super::{UNTRUSTED, Web};
 use crate::parallel;
 
-/// A passage is cut down to about so many tokens, so that more of them fit.
-const TOKENS_A_PASSAGE: usize = 200;
+/// In tokens: a short passage, and the label and the source's line that go with each.
+const SHORT_PASSAGE: usize = 100;
+const LABEL: usize = 45;
 /// Of those fetched so far, the latest.
 const MOST_PAGES: usize = 100;
 
@@ -26,13 +27,19 @@ fn best(question: &str, readings: &[Reading], budget: usize) -> Result<Vec<Hit>>
             .map(|(source, text)| (source.id(), format!("# {}\n\n{text}", source.title))),
     );
     let mut hits = Index::of_texts(titled.iter().map(|(id, text)| (id.clone(), &**text)))?
-        .search(question, 2 * budget / TOKENS_A_PASSAGE + 1)?;
+        .search(question, budget / SHORT_PASSAGE + 1)?;
     // Mirrors and reprints say the same.
     let mut seen = std::collections::HashSet::new();
     hits.retain(|hit| {
         hit.text.lines().any(|line| !line.starts_with('#')) && seen.insert(hit.text.clone())
     });
-    hits.truncate((budget / TOKENS_A_PASSAGE).max(1));
+    // A few whole ones say more than many cut ones: the answer is often the sentence after the match.
+    let (mut room, mut is_first) = (budget, true);
+    hits.retain(|hit| {
+        let left = room.checked_sub(tokens::estimate(&hit.text) + LABEL).or(is_first.then_some(0));
+        (room, is_first) = (left.unwrap_or(room), false);
+        left.is_some()
+    });
     Ok(hits)
 }
 

@@ -69,6 +69,11 @@ pub fn sources(folder: &Path, text: Option<&str>) -> String {
     }
 }
 
+/// Alcove's estimate runs about a third above a tokenizer's count of prose.
+fn as_estimated(tokens: u16) -> usize {
+    usize::from(tokens) * 4 / 3
+}
+
 impl Web {
     pub fn new(
         scope: std::sync::Arc<Scope>,
@@ -100,7 +105,7 @@ impl Web {
                 self.show_pages(targets, *all, *links)?.finish(*json, next)
             }
             Action::Passages { question, targets, tokens } => {
-                self.passages(question, targets, (*tokens).into())?.finish(*json, cite)
+                self.passages(question, targets, as_estimated(*tokens))?.finish(*json, cite)
             }
             Action::Research { questions, pages, tokens, filters } => {
                 let share =
@@ -108,7 +113,7 @@ impl Web {
                 self.research(
                     &filters.on(questions)?,
                     (*pages).into(),
-                    share.min((*tokens).into()),
+                    share.min(as_estimated(*tokens)),
                 )?
                 .finish(*json, cite)
             }

@@ -46,6 +46,8 @@ pub struct Scene {
     pub work: PathBuf,
     pub state: PathBuf,
     pub outside: PathBuf,
+    /// For every command.
+    pub variables: Vec<(&'static str, std::ffi::OsString)>,
     user: User,
 }
 
@@ -60,7 +62,8 @@ impl Scene {
         let [work, state, outside, home] =
             ["work", "state", "outside", "home"].map(|name| root.join(name));
         [&work, &outside, &home].into_iter().for_each(|folder| fs::create_dir(folder).unwrap());
-        let scene = Self { _folder: folder, root, work, state, outside, user };
+        let scene =
+            Self { _folder: folder, root, work, state, outside, variables: Vec::new(), user };
         scene.hand_over();
         scene
     }
@@ -123,7 +126,11 @@ impl Scene {
             .env("HOME", self.root.join("home"))
             .env("ALCOVE_HOME", &self.state)
             .current_dir(&self.work);
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .envs(self.variables.clone())
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         if self.user == User::Nobody {
             command.uid(NOBODY).gid(NOBODY);
         }

@@ -1,0 +1,342 @@
+//! `alcove calendar`: one command over Google Calendar, Outlook and CalDAV.
+
+mod caldav;
+mod command;
+mod event;
+mod free;
+mod google;
+mod icalendar;
+mod outlook;
+
+use std::ops::Range;
+
+use alcove_gate::Request;
+use alcove_protocol::{Problem, Result};
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp, ToSpan};
+use serde_json::json;
+
+use super::api::{self, Api};
+use super::listing::{Listing, clip};
+use super::mail::address_list;
+use super::{Account, Call, Service, outward};
+pub use command::Action;
+use command::Target;
+use event::{Answer, Calendar, Event, Span, is_weekend};
+
+pub(super) const GRANT: &str = "calendar:write";
+const NOTES_TOKENS: usize = 600;
+const MOST_FOUND: usize = 25;
+
+pub(super) fn check_login(api: Api, account: &Account) -> Result<()> {
+    caldav::CalDav { api, me: account.address() }.calendars().map(drop)
+}
+
+fn gone() -> Problem {
+    Problem::new("The event is cancelled or gone").hint("Look at the agenda again.")
+}
+
+fn not_invited() -> Problem {
+    Problem::new("This account is not among the event's guests")
+}
+
+/// An event with no length counts where it starts.
+fn overlaps(times: &Range<Timestamp>, window: &Range<Timestamp>) -> bool {
+    times.start < window.end && (times.end > window.start || times.start == window.start)
+}
+
+fn open<'a>(call: &Call<'_>, account: &'a Account) -> Result<Box<dyn Calendar + 'a>> {
+    let (api, me) = (call.api(account)?, account.address());
+    Ok(match account.service {
+        Service::Google => Box::new(google::Google { api, me }),
+        Service::Outlook => Box::new(outlook::Outlook(api)),
+        _ => Box::new(caldav::CalDav { api, me }),
+    })
+}
+
+/// In order. A service places all-day events in a zone of its own, so it is asked for a day more on each side.
+fn events_on(
+    calendar: &dyn Calendar,
+    window: &Range<Timestamp>,
+    zone: &TimeZone,
+) -> Result<Vec<Event>> {
+    let mut events = calendar.events(
+        &(window.start - SignedDuration::from_hours(26)
+            ..window.end + SignedDuration::from_hours(26)),
+    )?;
+    events.retain(|event| overlaps(&event.span.times(zone), window));
+    Ok(events)
+}
+
+fn all_events<'a>(
+    call: &Call<'a>,
+    days: &Range<Date>,
+    zone: &TimeZone,
+) -> Result<Vec<(&'a Account, Event)>> {
+    let (window, mut all) = (Span::Days(days.clone()).times(zone), Vec::new());
+    for &account in &call.accounts {
+        all.extend(
+            events_on(&*open(call, account)?, &window, zone)?
+                .into_iter()
+                .map(|event| (account, event)),
+        );
+    }
+    all.sort_by_key(|(_, event)| event.span.times(zone).start);
+    Ok(all)
+}
+
+fn close(
+    listing: &mut Listing,
+    (count, limit): (usize, usize),
+    days: &Range<Date>,
+    zone: &TimeZone,
+) {
+    let period =
+        Span::Days(days.clone()).in_words(zone).replace(", all day", "").replace(" all day", "");
+    listing.note(&format!(
+        "{} {period}, in {}.",
+        if count == 0 { "Nothing for" } else { "For" },
+        zone.iana_name().unwrap_or("local time")
+    ));
+    if count > limit {
+        listing.note(&format!("More with --limit {count}"));
+    }
+}
+
+fn list(
+    call: &Call<'_>,
+    days: &Range<Date>,
+    limit: usize,
+    is_wanted: impl Fn(&Event) -> bool,
+) -> Result<Listing> {
+    let (zone, mut listing) = (TimeZone::system(), Listing::default());
+    let events = Vec::from_iter(
+        all_events(call, days, &zone)?.into_iter().filter(|(_, event)| is_wanted(event)),
+    );
+    let mut ids = call.ids()?;
+    for (account, event) in events.iter().take(limit) {
+        let id = ids.shorten(&account.name(), &event.id)?;
+        listing.item(&format!("{id} {}", event.line(&zone)), event.as_json(&id, &zone));
+    }
+    close(&mut listing, (events.len(), limit), days, &zone);
+    Ok(listing)
+}
+
+impl Action {
+    pub(super) fn run(&self, call: &Call<'_>) -> Result<Listing> {
+        let zone = TimeZone::system();
+        match self {
+            Self::Agenda(period) => list(call, &period.days(&zone)?, period.limit, |_| true),
+            Self::Search { words, during } => {
+                let (today, words) =
+                    (jiff::ZonedDateTime::now().date(), words.join(" ").to_lowercase());
+                let days =
+                    during.as_ref().map_or(Ok(today - 30.days()..today + 181.days()), |text| {
+                        command::days(text, None, &zone)
+                    })?;
+                list(call, &days, MOST_FOUND, |event| {
+                    let text = (event.header(&zone) + &event.notes).to_lowercase();
+                    words.split_whitespace().all(|word| text.contains(word))
+                })
+            }
+            Self::Free { period, length, hours, with, weekends } => {
+                let (days, people, mut listing) =
+                    (period.days(&zone)?, address_list(&with.join(","))?, Listing::default());
+                let taken = all_events(call, &days, &zone)?
+                    .into_iter()
+                    .filter(|(_, event)| event.is_busy && event.answer != Some(Answer::No));
+                let mut busy = Vec::from_iter(taken.map(|(_, event)| event.span.times(&zone)));
+                if !people.is_empty() {
+                    busy.extend(
+                        open(call, call.only_account()?)?
+                            .busy_times(&people, &Span::Days(days.clone()).times(&zone))?,
+                    );
+                }
+                let is_one_day = days.start.tomorrow().ok() == Some(days.end);
+                let working = days
+                    .start
+                    .series(1.day())
+                    .take_while(|day| *day < days.end)
+                    .filter(|day| *weekends || is_one_day || !is_weekend(*day));
+                let next_quarter =
+                    Timestamp::from_second((Timestamp::now().as_second() / 900 + 1) * 900)
+                        .unwrap_or_default();
+                let free = free::stretches(working, hours, &zone, (next_quarter, *length), busy);
+                free.iter()
+                    .take(period.limit)
+                    .map(|times| Span::Timed(times.clone()))
+                    .for_each(|span| listing.line(&span.in_words(&zone), span.as_json(&zone)));
+                close(&mut listing, (free.len(), period.limit), &days, &zone);
+                Ok(listing)
+            }
+            Self::Show { id: short } => {
+                let ((account, id), mut listing) = (call.resolve(short)?, Listing::default());
+                let event = open(call, account)?.event(&id)?.ok_or_else(gone)?;
+                listing.item(
+                    &format!(
+                        "{}\n{}",
+                        event.header(&zone),
+                        clip(&event.notes, NOTES_TOKENS, false).replace("--all", "--json")
+                    ),
+                    event.as_json(short, &zone),
+                );
+                Ok(listing)
+            }
+            Self::Create { title, details, repeat, count, until } => {
+                let (account, mut edit) = (call.only_account()?, details.edit(None)?);
+                edit.title = edit.title.or(title.clone());
+                edit.recurrence = repeat
+                    .map(|every| command::recurrence(every, *count, until.as_deref(), &edit.zone))
+                    .transpose()?;
+                let (calendar, event) = (
+                    open(call, account)?,
+                    Event::new(String::new(), edit.span.clone().ok_or_else(gone)?).edited(&edit),
+                );
+                let repeats = edit
+                    .recurrence
+                    .map(|recurrence| format!("Repeats: {}\n", recurrence.in_words()))
+                    .unwrap_or_default();
+                let is_there = || {
+                    let near = events_on(&*calendar, &event.span.times(&zone), &zone)?;
+                    Ok(near
+                        .iter()
+                        .any(|other| (&other.title, &other.span) == (&event.title, &event.span)))
+                };
+                let request = calendar.create(&edit, &format!("{:032x}", fastrand::u128(..)))?;
+                write(
+                    call,
+                    account,
+                    ("add an event", "Added"),
+                    (&event, &repeats),
+                    request,
+                    is_there,
+                )
+            }
+            Self::Change { target, details } => {
+                with_event(call, target, |account, calendar, id, event| {
+                    let mut edit = details.edit(Some(&event.span))?;
+                    edit.invited.retain(|guest| {
+                        !event.guests.iter().any(|known| known.0.eq_ignore_ascii_case(guest))
+                    });
+                    if edit.span.is_some() && id != event.id {
+                        return Err(Problem::new("A whole series cannot be moved").hint(
+                            "Move one occurrence, or cancel the series and create another.",
+                        ));
+                    }
+                    let (after, was) = (
+                        event.clone().edited(&edit),
+                        format!("Was: {}\n{}", event.line(&zone), extent(id, event)),
+                    );
+                    let same = |one: &Event, other: &Event| {
+                        (one.header(&zone), &one.notes) == (other.header(&zone), &other.notes)
+                    };
+                    if same(&after, event) {
+                        return Err(Problem::new("That would change nothing")
+                            .hint("Say what to change, such as --start \"friday 15:00\"."));
+                    }
+                    let is_changed =
+                        || Ok(calendar.event(&event.id)?.is_some_and(|now| same(&now, &after)));
+                    write(
+                        call,
+                        account,
+                        ("change an event", "Changed"),
+                        (&after, &was),
+                        calendar.change(id, &edit)?,
+                        is_changed,
+                    )
+                })
+            }
+            Self::Cancel(target) => with_event(call, target, |account, calendar, id, event| {
+                let is_gone = || Ok(calendar.event(&event.id)?.is_none());
+                write(
+                    call,
+                    account,
+                    ("cancel an event", "Cancelled"),
+                    (event, extent(id, event)),
+                    calendar.cancel(id)?,
+                    is_gone,
+                )
+            }),
+            Self::Respond { target, answer } => {
+                with_event(call, target, |account, calendar, id, event| {
+                    let is_answered = || {
+                        Ok(calendar
+                            .event(&event.id)?
+                            .is_some_and(|now| now.answer == Some(*answer)))
+                    };
+                    let (after, more) = (
+                        Event { answer: Some(*answer), ..event.clone() },
+                        format!("Your answer: {}\n{}", answer.status(), extent(id, event)),
+                    );
+                    write(
+                        call,
+                        account,
+                        ("answer an invitation", "Answered"),
+                        (&after, &more),
+                        calendar.respond(id, *answer)?,
+                        is_answered,
+                    )
+                })
+            }
+        }
+    }
+}
+
+fn extent(id: &str, event: &Event) -> &'static str {
+    match &event.series {
+        None => "",
+        Some(series) if series == id => "This is for the WHOLE SERIES.\n",
+        Some(_) => "This is for one occurrence of a series.\n",
+    }
+}
+
+/// `work` also gets the id to act on, which may be the event's series'.
+fn with_event(
+    call: &Call<'_>,
+    target: &Target,
+    work: impl FnOnce(&Account, &dyn Calendar, &str, &Event) -> Result<Listing>,
+) -> Result<Listing> {
+    let (account, id) = call.resolve(&target.id)?;
+    let calendar = open(call, account)?;
+    let event = calendar.event(&id)?.ok_or_else(gone)?;
+    work(
+        account,
+        &*calendar,
+        event.series.as_ref().filter(|_| target.series).unwrap_or(&id),
+        &event,
+    )
+}
+
+/// The person is shown `event`, and `more` about it.
+fn write(
+    call: &Call<'_>,
+    account: &Account,
+    (purpose, verb): (&str, &str),
+    (event, more): (&Event, &str),
+    request: Request,
+    has_happened: impl Fn() -> Result<bool>,
+) -> Result<Listing> {
+    let (zone, told) = (
+        TimeZone::system(),
+        if event.guests.is_empty() { "" } else { "The guests or the organiser will be told.\n" },
+    );
+    let text = format!(
+        "Calendar: {}\n{}{more}{told}\n{}",
+        account.name(),
+        event.header(&zone),
+        event.notes
+    );
+    let request = Request { gist: event.line(&zone), ..request };
+    let done = call.act(
+        account,
+        outward(purpose, GRANT, text, false),
+        |_| Ok(request.clone()),
+        api::deliver,
+        |_| has_happened(),
+    )?;
+    Ok(done.report(
+        &format!("{verb}: {}.", event.line(&zone)),
+        json!({"done": true, "title": event.title, "time": event.span.as_json(&zone)}),
+    ))
+}
