@@ -74,6 +74,25 @@ impl App {
         })
     }
 
+    /// For one turn of an interface that outlasts it: with the settings as they are now, and a stop of its own.
+    pub fn for_turn(
+        &self,
+        events: EventSink,
+        person: Arc<dyn Person>,
+        cancel: Cancel,
+    ) -> Result<Self> {
+        Ok(Self { events, person: Some(person), cancel, ..self.refreshed()? })
+    }
+
+    pub fn refreshed(&self) -> Result<Self> {
+        Ok(Self { settings: Settings::load(&self.home)?, ..self.clone() })
+    }
+
+    /// The permissions that the person's new files usually have.
+    pub fn usual_permissions(&self) -> fs::Permissions {
+        fs::Permissions::from_mode(0o666 & !self.persons_umask)
+    }
+
     /// What `work` creates gets the permissions that the person's files usually have.
     pub fn as_the_person<T>(&self, work: impl FnOnce() -> T) -> T {
         let ours = rustix::process::umask(Mode::from_bits_truncate(self.persons_umask));

@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -5,7 +6,7 @@ use std::time::Duration;
 use alcove_protocol::{Context, Effort, Result};
 use alcove_services::connectors::GRANTS;
 use alcove_store::ModelChoice;
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
     connect, connectors, disable, doctor, enable, export, find, forget, history, inside, ledger,
@@ -17,7 +18,7 @@ use crate::commands::{
 #[command(
     name = "alcove",
     version,
-    after_help = "Start with: alcove run -C FOLDER \"what you want done\""
+    after_help = "Start in a folder with `alcove` for a chat, or with `alcove ui` for the same in a browser."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -26,6 +27,12 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Chat in the terminal (the default)
+    Chat(crate::chat::Chat),
+    /// Work in a browser
+    Ui(crate::ui::Ui),
+    /// Serve an editor, over the Agent Client Protocol
+    Acp(crate::acp::Acp),
     /// Do one task in a folder, unattended
     Run(run::Run),
     /// Go on with a conversation
@@ -78,12 +85,35 @@ pub enum Command {
     Trust(trust::Trust),
     /// Show everything that left this machine
     Ledger(ledger::Ledger),
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Cli {
+    /// With no command, the flags are the chat's.
+    pub fn of(arguments: Vec<OsString>) -> Self {
+        let is_flag = |first: &OsString| {
+            first.as_encoded_bytes().starts_with(b"-")
+                && !["-h", "--help", "-V", "--version"].iter().any(|own| first == own)
+        };
+        let chat = arguments.first().is_none_or(is_flag).then(|| "chat".into());
+        Self::parse_from(["alcove".into()].into_iter().chain(chat).chain(arguments))
+    }
 }
 
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         let succeeded = |result: Result<()>| result.map(|()| ExitCode::SUCCESS);
         match self {
+            Self::Chat(command) => command.run(),
+            Self::Ui(command) => succeeded(command.run()),
+            Self::Acp(command) => succeeded(command.run()),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "alcove", &mut script);
+                crate::terminal::print(&String::from_utf8_lossy(&script));
+                Ok(ExitCode::SUCCESS)
+            }
             Self::Run(command) => Ok(command.run()),
             Self::Resume(command) => Ok(command.run()),
             Self::Read(command) => command.run(),
@@ -169,9 +199,6 @@ pub struct GrantFlags {
 pub struct TurnFlags {
     #[command(flatten)]
     pub common: CommonFlags,
-    /// Print one JSON event a line
-    #[arg(long)]
-    pub json: bool,
     /// Stop after this many requests to the model
     #[arg(long, value_name = "N", default_value_t = alcove_agent::Limits::default().steps, value_parser = clap::value_parser!(u32).range(1..))]
     pub max_steps: u32,
@@ -242,6 +269,16 @@ impl GrantFlags {
 }
 
 impl ModelFlags {
+    /// A name as --model takes it, or an address as --server does.
+    pub fn naming(text: &str) -> Self {
+        let (server, model) = if text.contains("://") {
+            (Some(text.to_owned()), None)
+        } else {
+            (None, Some(text.to_owned()))
+        };
+        Self { server, model, ..Self::default() }
+    }
+
     /// These flags laid over an earlier choice. A key never follows to another server.
     pub fn over(&self, earlier: &ModelChoice) -> Result<ModelChoice> {
         let Self { model, server, key_file, context, effort } = self.clone();

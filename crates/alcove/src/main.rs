@@ -1,8 +1,10 @@
 //! The `alcove` binary: flags, wiring, and the terminal.
 
+mod acp;
 mod aftermath;
 mod app;
 mod broker;
+mod chat;
 mod checking;
 mod cli;
 mod commands;
@@ -14,11 +16,11 @@ mod outside;
 mod reading;
 mod session;
 mod settings;
+mod steps;
 mod terminal;
+mod ui;
 
 use std::process::ExitCode;
-
-use clap::Parser;
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
@@ -31,6 +33,7 @@ fn main() -> ExitCode {
         finding::run_helper,
         mapping::run_helper,
         outside::run_helper,
+        ui::run_helper,
     ];
     if let Some(status) = helpers.iter().find_map(|run| run(&arguments)) {
         return status;
@@ -38,7 +41,7 @@ fn main() -> ExitCode {
     let result = if alcove_sandbox::is_inside_sandbox() {
         broker::run_inside(&arguments)
     } else {
-        cli::Cli::parse().command.run()
+        cli::Cli::of(arguments).command.run()
     };
     result.unwrap_or_else(|problem| {
         terminal::show_problem(&problem);

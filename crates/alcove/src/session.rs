@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use alcove_agent::{Agent, Limits, Parts, Workbench};
-use alcove_protocol::{Event, Outcome, Result};
+use alcove_agent::{Agent, Inbox, Limits, Parts, Workbench};
+use alcove_protocol::{Event, EventSink, Outcome, Result};
 use alcove_sandbox::{Grants, Sandbox};
 use alcove_skills::Library;
-use alcove_store::{Conversation, Entry, ModelChoice, Tracker};
+use alcove_store::{Conversation, Entry, ModelChoice, Tracker, UndoReport};
 
 use crate::app::App;
 use crate::broker::Desk;
@@ -18,21 +18,29 @@ use crate::cli::TurnFlags;
 use crate::outside::{self, Material};
 use crate::{connect, terminal};
 
-/// Runs `turn`, and sees to it that the last event is `finished` even if it never begins.
-pub fn attend(flags: &TurnFlags, turn: impl FnOnce(&App) -> Result<Outcome>) -> ExitCode {
-    let events = terminal::events(flags.json);
-    let mut interrupted = false;
-    let result = App::with_events(&flags.common, events.clone())
-        .and_then(|app| turn(&app).inspect_err(|_| interrupted = app.cancel.is_requested()));
-    let outcome = result.unwrap_or_else(|error| {
-        let outcome = if interrupted { Outcome::Interrupted } else { Outcome::Failed { error } };
+/// Sees to it that the last event is `finished` even if the turn never began.
+pub fn concluded(result: Result<Outcome>, events: &EventSink, is_interrupted: bool) -> Outcome {
+    result.unwrap_or_else(|error| {
+        let outcome = if is_interrupted { Outcome::Interrupted } else { Outcome::Failed { error } };
         events(Event::Finished {
             outcome: outcome.clone(),
             conversation: None,
             changes: Vec::new(),
         });
         outcome
-    });
+    })
+}
+
+/// For a command that is one turn.
+pub fn attend(
+    flags: &TurnFlags,
+    as_json: bool,
+    turn: impl FnOnce(&App) -> Result<Outcome>,
+) -> ExitCode {
+    let events = terminal::events(as_json);
+    let app = App::with_events(&flags.common, events.clone());
+    let result = app.as_ref().map_err(Clone::clone).and_then(turn);
+    let outcome = concluded(result, &events, app.is_ok_and(|app| app.cancel.is_requested()));
     ExitCode::from(match outcome {
         Outcome::Finished { .. } => 0,
         Outcome::Failed { .. } => 1,
@@ -78,14 +86,57 @@ pub fn workbench(
     Ok((workbench, desk))
 }
 
+/// A new conversation, if `folder` is one that tools may work in.
+pub fn begin(app: &App, flags: &TurnFlags, folder: &Path) -> Result<Conversation> {
+    app.conversations().create(app.grants(folder, &flags.grants)?.workspace())
+}
+
+/// With no `message`, it goes on with a turn that was left unfinished.
+pub fn turn(
+    app: &App,
+    flags: &TurnFlags,
+    conversation: Conversation,
+    message: Option<String>,
+    inbox: Inbox,
+) -> Result<Outcome> {
+    Ok(agent(app, flags, conversation, inbox)?.run_turn(message))
+}
+
+/// Removes a conversation in which nothing was ever said.
+pub fn drop_if_empty(app: &App, id: &str) {
+    if app
+        .conversations()
+        .peek(id)
+        .is_ok_and(|log| !log.entries().iter().any(|entry| matches!(entry, Entry::Message(_))))
+    {
+        let _ = app.conversations().remove(id, || app.ledger().forget(id));
+    }
+}
+
+/// Takes back a conversation's last turn that changed files.
+pub fn undo(app: &App, id: &str) -> Result<Option<UndoReport>> {
+    let mut conversation = app.conversations().open(id)?;
+    let Some(report) = app.undo().revert(id, conversation.workspace())? else { return Ok(None) };
+    conversation.append(Entry::Undone {
+        paths: report.reverted.iter().map(|change| change.path.clone()).collect(),
+    })?;
+    Ok(Some(report))
+}
+
 /// The sandbox comes first: without it there is no point in downloading a model.
 pub fn agent(
     app: &App,
     flags: &TurnFlags,
-    grants: Grants,
     mut conversation: Conversation,
-    earlier: &ModelChoice,
+    inbox: Inbox,
 ) -> Result<Agent> {
+    let grants = app.grants(conversation.workspace(), &flags.grants)?;
+    let earlier = conversation
+        .entries()
+        .iter()
+        .rev()
+        .find_map(|entry| if let Entry::Model(choice) = entry { Some(choice) } else { None });
+    let earlier = earlier.unwrap_or(&app.settings.model);
     let skills = app.skills(conversation.workspace());
     let mut choice = flags.model.over(earlier)?;
     choice.vision |= flags.vision;
@@ -119,7 +170,7 @@ pub fn agent(
         conversation,
         skills,
         limits,
-        inbox: terminal::inbox(flags.json),
+        inbox,
     })
 }
 

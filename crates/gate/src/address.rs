@@ -25,6 +25,16 @@ pub fn server_url(text: &str) -> Result<Url> {
     Ok(url)
 }
 
+/// As `server_url`, but another machine is reached by https unless http is spelled out.
+pub fn service_url(text: &str) -> Result<Url> {
+    let url = server_url(text)?;
+    if text.contains("://") || is_this_machine(&url) {
+        Ok(url)
+    } else {
+        server_url(&format!("https://{}", text.trim()))
+    }
+}
+
 /// The one spelling of the host in `text`, which may be a whole address.
 pub fn host_name(text: &str) -> Result<String> {
     match text.trim().parse::<std::net::Ipv6Addr>() {

@@ -193,7 +193,10 @@ impl Channel {
             cost: errand.cost.clone(),
             is_editable: errand.is_editable,
         };
-        let verdict = if refused.contains(&errand.text) {
+        let whole = [&proposal.purpose, &proposal.destination, &proposal.text]
+            .map(String::as_str)
+            .join("\n");
+        let verdict = if refused.contains(&whole) {
             Verdict::Refused
         } else {
             person.approve(&proposal, &self.gate.cancel)?
@@ -204,7 +207,7 @@ impl Channel {
                 Ok(Some(text))
             }
             _ => {
-                refused.insert(errand.text.clone());
+                refused.insert(whole);
                 Err(Problem::new("Nothing was sent: the user refused").hint(GO_ON))
             }
         }

@@ -113,6 +113,11 @@ impl Approval {
 }
 
 impl Record {
+    /// Whether anything of the person's went with it, as nothing does with a download.
+    pub fn is_personal(&self) -> bool {
+        !["download ", "look up "].iter().any(|start| self.purpose.starts_with(start))
+    }
+
     pub(crate) fn new(destination: &str, purpose: &str, approval: Approval) -> Self {
         Self {
             version: VERSION,
@@ -173,6 +178,11 @@ impl Ledger {
     pub(crate) fn settle(&self, id: &str, cost: f64) -> Result<()> {
         let settlement = Settlement { version: VERSION, settles: id.to_owned(), cost };
         append(&self.folder.join("ledger.jsonl"), &settlement).context("Cannot write the ledger")
+    }
+
+    /// It grows with each request.
+    pub fn size(&self) -> u64 {
+        self.folder.join("ledger.jsonl").metadata().map_or(0, |status| status.len())
     }
 
     /// Oldest first.

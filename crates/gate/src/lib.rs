@@ -24,7 +24,7 @@ use std::sync::Arc;
 
 use alcove_protocol::{Cancel, EventSink, Person, Problem, Result};
 
-pub use address::{host_name, is_on_this_machine, server_url};
+pub use address::{host_name, is_on_this_machine, server_url, service_url};
 pub use channel::{Channel, Errand, Mode, Need, Parcel, Permit};
 pub use downloads::{Downloader, Fetch, Offer};
 pub use imap::{Imap, MailServer, Word};

@@ -89,6 +89,15 @@ impl ServerSecrets {
     }
 }
 
+impl McpCall {
+    /// Many servers' addresses hold a key.
+    fn without_address(&self, text: &str) -> String {
+        self.url
+            .as_ref()
+            .map_or(text.to_owned(), |url| text.replace(url.as_str(), &self.destination()))
+    }
+}
+
 impl Parcel for McpCall {
     fn destination(&self) -> String {
         self.url
@@ -144,9 +153,9 @@ impl Permit<McpCall> {
             .transport
             .executor
             .run(async { tokio::time::timeout(TIME_TO_START, start(mode)).await })?;
-        let service = started
-            .with_context(what)?
-            .map_err(|problem| Problem::new(secrets.redact(&problem.cause)))?;
+        let service = started.with_context(what)?.map_err(|problem| {
+            Problem::new(secrets.redact(&self.parcel.without_address(&problem.cause)))
+        })?;
         Ok(McpSession { service, secrets, executor: self.channel.transport.executor.clone() })
     }
 
@@ -174,7 +183,7 @@ impl Permit<McpCall> {
             Problem::new(format!(
                 "The MCP server {} failed: {}",
                 self.parcel.server,
-                session.secrets.redact(&why)
+                session.secrets.redact(&self.parcel.without_address(&why))
             ))
         };
         match session

@@ -34,11 +34,16 @@ impl Scope {
     }
 
     pub(crate) fn channel(&self, feature: &str) -> Result<Channel> {
+        self.channel_through(&self.gate, feature)
+    }
+
+    /// There is one for each feature, since it remembers what the person refused.
+    pub(crate) fn channel_through(&self, gate: &Gate, feature: &str) -> Result<Channel> {
         let mut channels = self.channels.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(channel) = channels.get(feature) {
             return Ok(channel.clone());
         }
-        let channel = self.gate.channel(feature, self.conversation.as_deref())?;
+        let channel = gate.channel(feature, self.conversation.as_deref())?;
         Ok(channels.entry(feature.to_owned()).or_insert(channel).clone())
     }
 

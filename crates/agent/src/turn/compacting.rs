@@ -14,14 +14,29 @@ use crate::recovery::{self, Reading};
 const AFTER_MASKING: usize = 60;
 const AFTER_SUMMARY: usize = 70;
 const RECENT_STEPS: usize = 15;
+/// In tokens.
+const SMALLEST_WORTH_IT: usize = 3000;
 
 impl Agent {
     pub(super) fn make_room(&mut self) -> Result<()> {
-        let before = self.history.used();
-        if before <= self.budget.limit() {
-            return Ok(());
+        if self.history.used() <= self.budget.limit() {
+            Ok(())
+        } else {
+            self.compact_within(self.budget.limit())
         }
-        let limit = self.history.to_estimated(self.budget.limit());
+    }
+
+    /// At the person's wish, between turns: as if the context were full now.
+    pub fn compact(&mut self) -> Result<()> {
+        self.compact_within(
+            self.history
+                .used()
+                .clamp(SMALLEST_WORTH_IT.min(self.budget.limit()), self.budget.limit()),
+        )
+    }
+
+    fn compact_within(&mut self, limit: usize) -> Result<()> {
+        let (before, limit) = (self.history.used(), self.history.to_estimated(limit));
         let room = |share: usize| (limit * share / 100).saturating_sub(self.history.fixed_cost());
         let (after_masking, after_summary) =
             (room(AFTER_MASKING), room(AFTER_SUMMARY).max(limit / 5));

@@ -3,7 +3,7 @@
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use alcove_protocol::{BrokerRequest, Problem, Result};
@@ -29,7 +29,12 @@ pub(super) const TOKENS_IN_A_SHELL: usize = 1400;
 )]
 pub(super) enum Inside {
     /// Print a document as Markdown
-    Read(Reading),
+    Read {
+        #[command(flatten)]
+        reading: Reading,
+        #[arg(value_name = "FILE")]
+        more: Vec<PathBuf>,
+    },
     /// Search the folder for passages
     Find(Finding),
     /// Ask the same question of many files or rows, and get a table
@@ -82,7 +87,19 @@ pub struct KitArguments {
 
 pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
     match Inside::try_parse_from(arguments) {
-        Ok(Inside::Read(reading)) => Ok(reading.run(TOKENS_IN_A_SHELL)),
+        Ok(Inside::Read { reading, more }) if more.is_empty() => Ok(reading.run(TOKENS_IN_A_SHELL)),
+        Ok(Inside::Read { mut reading, more }) => {
+            let (budget, mut status) =
+                ((2 * TOKENS_IN_A_SHELL / (more.len() + 1)).max(200), ExitCode::SUCCESS);
+            for file in [reading.file.clone()].into_iter().chain(more) {
+                crate::terminal::print(&format!("==> {} <==\n", file.display()));
+                reading.file = file;
+                status = Some(reading.run(budget))
+                    .filter(|own| *own != ExitCode::SUCCESS)
+                    .unwrap_or(status);
+            }
+            Ok(status)
+        }
         Ok(Inside::Map(mapping)) => mapping.run(),
         Ok(Inside::Check(checking)) => checking.run(),
         Ok(Inside::Web(web::Command {

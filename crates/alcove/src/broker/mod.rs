@@ -1,6 +1,7 @@
 //! The harness's side of the `alcove` commands that run inside the sandbox.
 
 mod asking;
+mod helper;
 mod inside;
 mod main_thread;
 mod side_task;
@@ -19,6 +20,7 @@ use clap::Parser;
 use crate::app::App;
 use crate::commands::doctor;
 use crate::outside::{Material, Services};
+pub use helper::ask_helper;
 use inside::{Inside, TOKENS_IN_A_SHELL};
 pub use inside::{Kit, kit, run as run_inside};
 use main_thread::MainThread;

@@ -109,10 +109,13 @@ impl Enable {
     }
 
     /// One that is kept already stays, unless another is given.
-    fn keep_key(&self, app: &App, name: &str, is_needed: bool) -> Result<()> {
+    fn keep_key(&self, app: &App, url: &url::Url, name: &str, is_needed: bool) -> Result<()> {
         let is_lacking = is_needed && !app.keys().has(name);
         match self.key.secret(app, is_lacking.then_some("Key: "), Secret::new)? {
-            Some(key) => say(&format!("The key is kept in {}.", app.keys().save(name, &key)?)),
+            Some(key) => {
+                super::connect::secure_url(url.as_str(), "http")?;
+                say(&format!("The key is kept in {}.", app.keys().save(name, &key)?));
+            }
             None if is_lacking => say(
                 "There is no key yet, and the service will refuse. Run this again with --key-file FILE.",
             ),
@@ -122,7 +125,7 @@ impl Enable {
     }
 
     fn web(&self, app: &App, web: web::Settings) -> Result<()> {
-        self.keep_key(app, &web.key_name(), web.provider.needs_key())?;
+        self.keep_key(app, &web.url, &web.key_name(), web.provider.needs_key())?;
         Settings::update(&app.home, |settings| settings.web = Some(web.clone()))?;
         let how = match self.approve {
             Mode::Ask => "You see each batch of queries or addresses before it is sent.",
@@ -142,7 +145,7 @@ impl Enable {
             advisor::Settings::new(&flags.model, flags.provider, flags.url.as_deref())?;
         (advisor.approve, advisor.price) = (self.approve, flags.price);
         advisor.caps = app.settings.advisor.as_ref().map_or(advisor.caps, |earlier| earlier.caps);
-        self.keep_key(app, &advisor.key_name(), advisor.is_vendors_own())?;
+        self.keep_key(app, &advisor.url, &advisor.key_name(), advisor.is_vendors_own())?;
         if let Err(problem) = app.runtime().classifier() {
             app.cancel.check()?;
             (app.events)(Event::notice(format!(

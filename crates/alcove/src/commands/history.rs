@@ -51,7 +51,7 @@ fn row(summary: &Summary) -> Vec<String> {
     ]
 }
 
-fn status(summary: &Summary) -> &'static str {
+pub fn status(summary: &Summary) -> &'static str {
     match summary.outcome {
         _ if summary.running => "running",
         _ if summary.undone => "undone",

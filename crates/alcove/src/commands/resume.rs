@@ -13,13 +13,16 @@ pub struct Resume {
     id: Option<String>,
     /// What to do next. Without it, an unfinished turn goes on
     message: Vec<String>,
+    /// Print one JSON event a line
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     flags: TurnFlags,
 }
 
 impl Resume {
     pub fn run(self) -> ExitCode {
-        session::attend(&self.flags, |app| {
+        session::attend(&self.flags, self.json, |app| {
             // A first word that is neither an id nor a slip for one starts the message.
             let is_id = |word: &&String| {
                 let looks_like_one = word.len() >= 6
@@ -37,7 +40,7 @@ impl Resume {
                 .collect();
             let conversation = open(app, id)?;
             let message = next_message(app, &conversation, words.join(" "))?;
-            let grants = app.grants(conversation.workspace(), &self.flags.grants)?;
+
             let widened = conversation.entries().iter().rev().find_map(|entry| {
                 if let Entry::Widened { flags } = entry { Some(flags) } else { None }
             });
@@ -46,11 +49,7 @@ impl Resume {
                     "An earlier run had {flags}. Each run needs that again, and this one goes without."
                 )));
             }
-            let earlier = conversation.entries().iter().rev().find_map(|entry| {
-                if let Entry::Model(choice) = entry { Some(choice) } else { None }
-            });
-            let earlier = earlier.unwrap_or(&app.settings.model).clone();
-            Ok(session::agent(app, &self.flags, grants, conversation, &earlier)?.run_turn(message))
+            session::turn(app, &self.flags, conversation, message, terminal::inbox(self.json))
         })
     }
 }

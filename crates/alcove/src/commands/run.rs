@@ -10,13 +10,20 @@ pub struct Run {
     /// What you want done. `-` reads it from standard input
     #[arg(required = true)]
     task: Vec<String>,
+    /// Print one JSON event a line
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     flags: TurnFlags,
 }
 
 impl Run {
+    pub fn of_standard_input(flags: TurnFlags) -> Self {
+        Self { task: vec!["-".to_owned()], json: false, flags }
+    }
+
     pub fn run(self) -> ExitCode {
-        session::attend(&self.flags, |app| {
+        session::attend(&self.flags, self.json, |app| {
             let task = if self.task == ["-"] {
                 terminal::read_message(&app.cancel)?
             } else {
@@ -26,12 +33,10 @@ impl Run {
                 return Err(Problem::new("The task is empty")
                     .hint("Say what you want done: alcove run \"Summarise notes.txt\""));
             }
-            let grants = app.grants(&app.flags.workspace()?, &self.flags.grants)?;
-            let conversation = app.conversations().create(grants.workspace())?;
+            let conversation = session::begin(app, &self.flags, &app.flags.workspace()?)?;
             let id = conversation.id().to_owned();
-            let agent = session::agent(app, &self.flags, grants, conversation, &app.settings.model);
-            // One that never began is not worth keeping.
-            Ok(agent.inspect_err(|_| drop(session::forget(app, &id)))?.run_turn(Some(task)))
+            session::turn(app, &self.flags, conversation, Some(task), terminal::inbox(self.json))
+                .inspect_err(|_| session::drop_if_empty(app, &id))
         })
     }
 }

@@ -72,7 +72,7 @@ impl Skills {
     }
 }
 
-fn row(skill: &Skill) -> Vec<String> {
+pub fn row(skill: &Skill) -> Vec<String> {
     let origin = match skill.origin {
         Origin::BuiltIn => "built in",
         Origin::User => "yours",

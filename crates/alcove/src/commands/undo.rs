@@ -1,8 +1,9 @@
 use alcove_protocol::{Problem, Result};
-use alcove_store::{Entry, UndoReport};
+use alcove_store::UndoReport;
 
 use crate::app::App;
 use crate::cli::CommonFlags;
+use crate::session;
 use crate::terminal::{self, say};
 
 #[derive(clap::Args)]
@@ -13,13 +14,13 @@ pub struct Undo {
     flags: CommonFlags,
 }
 
+fn nothing(place: String) -> Problem {
+    Problem::new(format!("There is nothing to undo in {place}")).hint("For a run that started in another folder, give its id from `alcove history`: alcove undo ID")
+}
+
 impl Undo {
     pub fn run(self) -> Result<()> {
         let app = App::new(&self.flags)?;
-        let nothing = |place: String| {
-            Problem::new(format!("There is nothing to undo in {place}"))
-                .hint("For a run that started in another folder, give its id from `alcove history`: alcove undo ID")
-        };
         let id = match &self.id {
             Some(prefix) => app.conversations().resolve(prefix)?,
             None => {
@@ -29,26 +30,20 @@ impl Undo {
                     .ok_or_else(|| nothing(workspace.display().to_string()))?
             }
         };
-        let mut conversation = app.conversations().open(&id)?;
-        let report = app
-            .undo()
-            .revert(&id, conversation.workspace())?
-            .ok_or_else(|| nothing(format!("conversation {id}")))?;
-        show(&id, &report);
-        conversation.append(Entry::Undone {
-            paths: report.reverted.into_iter().map(|change| change.path).collect(),
-        })?;
-        if report.failed.is_empty() {
-            return Ok(());
-        }
-        let failures: String =
-            report.failed.iter().take(20).map(|(path, why)| format!("\n  {path}: {why}")).collect();
-        Err(Problem::new(format!(
-            "{} file(s) could not be put back:{failures}",
-            report.failed.len()
-        ))
-        .hint("Remove the cause, and run `alcove undo` again."))
+        take_back(&app, &id)
     }
+}
+
+pub fn take_back(app: &App, id: &str) -> Result<()> {
+    let report = session::undo(app, id)?.ok_or_else(|| nothing(format!("conversation {id}")))?;
+    show(id, &report);
+    if report.failed.is_empty() {
+        return Ok(());
+    }
+    let failures: String =
+        report.failed.iter().take(20).map(|(path, why)| format!("\n  {path}: {why}")).collect();
+    Err(Problem::new(format!("{} file(s) could not be put back:{failures}", report.failed.len()))
+        .hint("Remove the cause, and run `alcove undo` again."))
 }
 
 fn show(id: &str, report: &UndoReport) {

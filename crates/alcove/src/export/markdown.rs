@@ -94,7 +94,7 @@ fn call(call: &ToolCall) -> String {
 }
 
 /// In a fence longer than any that it holds.
-fn code(content: &str) -> String {
+pub fn code(content: &str) -> String {
     let longest = content.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat((longest + 1).max(3));
     format!("{fence}\n{}\n{fence}", content.trim_end())
@@ -102,7 +102,7 @@ fn code(content: &str) -> String {
 
 /// Markdown stays Markdown, but a viewer must not run its HTML or fetch its images. Text with an
 /// open fence, a tag or an image is therefore shown as it was written.
-fn text(content: &str) -> String {
+pub fn text(content: &str) -> String {
     let has_tag = content.split('<').skip(1).any(|rest| {
         rest.starts_with(|next: char| next.is_ascii_alphabetic() || "/!?".contains(next))
     });

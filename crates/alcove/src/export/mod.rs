@@ -5,3 +5,4 @@ mod markdown;
 
 pub use atif::atif;
 pub use markdown::markdown;
+pub use markdown::{code as as_code, text as as_text};

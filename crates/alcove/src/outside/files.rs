@@ -42,7 +42,7 @@ pub fn deliver(folder: &Path, reply: &BrokerReply, as_json: bool) -> Result<Exit
     let status = terminal::show_reply(reply);
     for file in &reply.files {
         let bytes = BASE64_STANDARD.decode(&file.base64).context("A file arrived damaged")?;
-        let path = save(folder, Path::new(file.path.trim_start_matches("./")), &bytes)
+        let path = save(folder, Path::new(file.path.trim_start_matches("./")), &bytes, None)
             .with_context(|| format!("Cannot save {}", file.path))?;
         terminal::say(&if as_json {
             serde_json::json!({"saved": path, "bytes": bytes.len()}).to_string()
@@ -54,7 +54,12 @@ pub fn deliver(folder: &Path, reply: &BrokerReply, as_json: bool) -> Result<Exit
 }
 
 /// It replaces nothing: another file of the same name gives it a number.
-fn save(folder: &Path, wanted: &Path, bytes: &[u8]) -> io::Result<String> {
+pub fn save(
+    folder: &Path,
+    wanted: &Path,
+    bytes: &[u8],
+    permissions: Option<fs::Permissions>,
+) -> io::Result<String> {
     folder.join(wanted).parent().map(fs::create_dir_all).transpose()?;
     let (stem, ending) = (
         wanted.file_stem().unwrap_or_default().display(),
@@ -65,7 +70,9 @@ fn save(folder: &Path, wanted: &Path, bytes: &[u8]) -> io::Result<String> {
         .chain((2..).map(|number| wanted.with_file_name(format!("{stem}-{number}{ending}"))))
     {
         match File::create_new(folder.join(&path)) {
-            Ok(mut file) => file.write_all(bytes)?,
+            Ok(mut file) => file.write_all(bytes).and_then(|()| {
+                permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))
+            })?,
             Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
             Err(_)
                 if folder.join(&path).is_file()

@@ -1,7 +1,7 @@
 //! Has fetched bytes parsed where they can reach no file and no network.
 
 use std::ffi::OsString;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Read};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
@@ -9,11 +9,11 @@ use std::time::Duration;
 
 use alcove_documents::WebPage;
 use alcove_protocol::{Problem, Result};
-use alcove_sandbox::{Booth, Call, Stream};
+use alcove_sandbox::Booth;
 use alcove_services::web::PageReader;
 
 use crate::app::App;
-use crate::broker::Desk;
+use crate::broker::ask_helper;
 
 const HELPER: &str = "__page";
 const TIME: Duration = Duration::from_secs(30);
@@ -42,28 +42,13 @@ pub fn page_reader(app: &App) -> PageReader {
             .get_or_init(|| app.booth(&app.programs_folder(), Vec::new()))
             .as_ref()
             .map_err(Problem::clone)?;
-        let mut output = Vec::new();
-        let exit = booth.run(Call {
-            command: vec![
-                app.program().into(),
-                HELPER.into(),
-                url.as_str().into(),
-                media_type.into(),
-            ],
-            input: Some(Box::new(Cursor::new(bytes))),
-            merge_streams: false,
-            on_output: &mut |stream, bytes| {
-                output.extend_from_slice(if stream == Stream::Stdout { bytes } else { &[] })
-            },
-            time: Some(TIME),
-            witnesses: &[],
-            broker: &Desk::for_reading(&app, Default::default()),
-            cancel: &app.cancel,
-        })?;
-        let failed =
-            || Problem::new(exit.explanation().unwrap_or("it made the reader fail".to_owned()));
-        let page: Result<WebPage> =
-            serde_json::from_slice(&output).unwrap_or_else(|_| Err(failed()));
+        let page = ask_helper(
+            &app,
+            booth,
+            [HELPER, url.as_str(), media_type].map(Into::into),
+            bytes,
+            TIME,
+        );
         page.map_err(|problem| Problem::new(format!("It cannot be read: {}", problem.cause)))
     })
 }

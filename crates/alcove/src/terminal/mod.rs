@@ -6,17 +6,19 @@ mod progress;
 mod text;
 mod view;
 
-use std::io::{self, BufRead, IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::{ExitCode, Stdio};
 use std::sync::{Arc, Mutex, mpsc};
 
 use alcove_protocol::{
     BrokerReply, Cancel, Context, Event, EventSink, FileChange, Problem, Result,
 };
+use rustix::event::{PollFd, PollFlags, poll};
 use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
 
 pub use consent::person;
 pub use inbox::inbox;
+pub use progress::width;
 pub use text::{change_lines, harmless, one_line, table};
 use view::View;
 
@@ -92,19 +94,18 @@ pub fn read_message(cancel: &Cancel) -> Result<String> {
     from_input(cancel, || io::read_to_string(io::stdin()))
 }
 
-/// Only on a desktop. The address is printed as well, so a failure needs no word.
+/// Hands an address or a file to the desktop, and says whether there is one.
 #[allow(clippy::disallowed_methods, reason = "the browser is the person's own, and no tool")]
-pub fn open_browser(address: &str) {
-    if ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some()) {
-        let mut opener = std::process::Command::new("xdg-open");
-        let _ = opener
-            .arg(address)
-            .current_dir("/")
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn();
-    }
+pub fn open_browser(address: &str) -> bool {
+    let mut opener = std::process::Command::new("xdg-open");
+    opener
+        .arg(address)
+        .current_dir("/")
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some())
+        && opener.spawn().is_ok()
 }
 
 /// What is typed is not shown.
@@ -118,9 +119,19 @@ pub fn ask_secret(question: &str, cancel: &Cancel) -> Result<String> {
     secret
 }
 
+/// It reads nothing until a whole line waits, so that Ctrl-C leaves no reader behind.
 pub fn ask(question: &str, cancel: &Cancel) -> Result<String> {
     print_aside(question);
-    from_input(cancel, || io::stdin().lock().lines().next().unwrap_or_else(|| Ok(String::new())))
+    while poll(
+        &mut [PollFd::new(&io::stdin(), PollFlags::IN)],
+        Cancel::POLL.try_into().ok().as_ref(),
+    ) != Ok(1)
+    {
+        cancel.check()?;
+    }
+    let mut line = [0; 4096];
+    let count = rustix::io::read(io::stdin(), &mut line).context("Cannot read standard input")?;
+    Ok(String::from_utf8_lossy(&line[..count]).trim().to_owned())
 }
 
 /// Reads on a thread of its own, so that Ctrl-C still works.

@@ -16,6 +16,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("documents", &[]),
     ("passages", &["documents"]),
     ("services", &["documents", "gate", "passages", "pii", "store"]),
+    ("webapp", &[]),
     ("agent", &["documents", "sandbox", "skills", "store"]),
 ];
 
@@ -43,7 +44,9 @@ fn graph() -> BTreeMap<String, BTreeSet<String>> {
 fn each_crate_uses_only_what_it_may_and_only_the_gate_has_a_client() {
     for (name, dependencies) in graph().iter().filter(|(name, _)| name.starts_with("alcove")) {
         assert!(
-            name == "alcove-gate" || !NETWORK.iter().any(|client| dependencies.contains(*client)),
+            name == "alcove-gate"
+                || !NETWORK.iter().any(|client| dependencies.contains(*client)
+                    && (&**name, *client) != ("alcove-webapp", "tokio")),
             "{name}"
         );
         let Some(name) = name.strip_prefix("alcove-") else { continue };

@@ -2,10 +2,12 @@
 
 #![allow(clippy::disallowed_methods, reason = "tests start programs and listeners of their own")]
 
+mod acp;
 mod advisor;
 mod architecture;
 mod boundary;
 mod broker;
+mod chat;
 mod checking;
 mod connectors;
 mod context;
@@ -30,6 +32,7 @@ mod steering;
 mod support;
 mod templates;
 mod tools;
+mod ui;
 mod undo;
 mod verification;
 mod web;

@@ -20,10 +20,13 @@ static QUOTE_BEFORE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?:{marked}|{set_off})\s*[(\[]$")).expect("it is tested")
 });
 
-struct Citation<'a> {
-    name: &'a str,
-    pages: Option<(usize, usize)>,
-    quote: Option<&'a str>,
+pub struct Citation<'a> {
+    /// In bytes.
+    pub place: std::ops::Range<usize>,
+    /// It may have words before it.
+    pub name: &'a str,
+    pub pages: Option<(usize, usize)>,
+    pub quote: Option<&'a str>,
 }
 
 /// The quotation that ends at the bracket before `position`.
@@ -33,7 +36,7 @@ pub(super) fn quote_before(text: &str, position: usize) -> Option<&str> {
 }
 
 /// A file's name is a citation only with a page, or alone in brackets.
-fn in_text(text: &str) -> impl Iterator<Item = Citation<'_>> {
+pub fn in_text(text: &str) -> impl Iterator<Item = Citation<'_>> {
     CITATION.captures_iter(text).filter_map(|found| {
         let (name, number) =
             (found.name("name")?, |group| found.name(group)?.as_str().parse().ok());
@@ -49,7 +52,12 @@ fn in_text(text: &str) -> impl Iterator<Item = Citation<'_>> {
         (!name.as_str().contains("://")
             && (pages.is_some()
                 || is_bracketed && (quote.is_some() || !name.as_str().contains(' '))))
-        .then(|| Citation { name: name.as_str().trim(), pages, quote })
+        .then(|| Citation {
+            place: name.start()..found.name("last").or(found.name("first")).unwrap_or(name).end(),
+            name: name.as_str().trim(),
+            pages,
+            quote,
+        })
     })
 }
 
@@ -84,6 +92,10 @@ pub(super) fn check(passages: &[Passage], sources: &mut Sources<'_>, report: &mu
         let text =
             String::from_iter(passages.iter().map(|passage| passage.text.replace('\\', "") + "\n"));
         faults.extend(web.faults_in(&text));
+        let cited = Some(web.cited_in(&text).len()).filter(|&count| count > 0);
+        report.facts.extend(cited.map(|count| {
+            format!("{} cited, each quotation sought there", counted(count, "web source"))
+        }));
         // A page may break an address across lines.
         let joined = text.replace(char::is_whitespace, "");
         let unlisted = web.cited_in(&text).into_iter().find(|source| !joined.contains(&source.url));

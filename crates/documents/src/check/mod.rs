@@ -19,9 +19,10 @@ use serde::{Deserialize, Serialize};
 use crate::formats::Package;
 use crate::origin::Origin;
 use crate::{Document, Format, Options, Scans, Tables, wording};
+pub use citations::{Citation, in_text as citations_in};
 pub use figures::Figures;
 pub use retrieved::{Retrieved, WebSource};
-pub use sources::Sources;
+pub use sources::{Sources, files_named_by};
 
 /// Of one kind. The rest are counted.
 const MOST_LISTED: usize = 8;

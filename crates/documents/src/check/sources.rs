@@ -61,24 +61,8 @@ impl<'a> Sources<'a> {
         Self { web: None, files, unsearched, known, scans, opened: HashMap::new() }
     }
 
-    /// The file whose path or name `words` end with, preferring the longest match.
     pub(super) fn named_by(&self, words: &str) -> Vec<PathBuf> {
-        let words = words.to_lowercase();
-        let fit = |file: &PathBuf| {
-            let path = file.to_string_lossy().to_lowercase();
-            let mut tails = std::iter::once(&*path)
-                .chain(path.match_indices('/').map(|(slash, _)| &path[slash + 1..]));
-            tails
-                .find(|tail| {
-                    words.strip_suffix(tail).is_some_and(|before| {
-                        !before
-                            .ends_with(|last: char| last.is_alphanumeric() || "_-".contains(last))
-                    })
-                })
-                .map(str::len)
-        };
-        let best = self.files.iter().filter_map(fit).max();
-        self.files.iter().filter(|file| best.is_some() && fit(file) == best).cloned().collect()
+        files_named_by(&self.files, words)
     }
 
     pub(super) fn open(&mut self, path: &Path) -> &Result<Cited> {
@@ -102,6 +86,25 @@ impl<'a> Sources<'a> {
             self.known.absorb(found);
         }
     }
+}
+
+/// The file whose path or name `words` end with, preferring the longest match.
+pub fn files_named_by(files: &[PathBuf], words: &str) -> Vec<PathBuf> {
+    let words = words.to_lowercase();
+    let fit = |file: &PathBuf| {
+        let path = file.to_string_lossy().to_lowercase();
+        let mut tails = std::iter::once(&*path)
+            .chain(path.match_indices('/').map(|(slash, _)| &path[slash + 1..]));
+        tails
+            .find(|tail| {
+                words.strip_suffix(tail).is_some_and(|before| {
+                    !before.ends_with(|last: char| last.is_alphanumeric() || "_-".contains(last))
+                })
+            })
+            .map(str::len)
+    };
+    let best = files.iter().filter_map(fit).max();
+    files.iter().filter(|file| best.is_some() && fit(file) == best).cloned().collect()
 }
 
 fn each_text(path: &Path, scans: Scans<'_>, mut take: impl FnMut(Option<&str>)) -> Result<Unit> {

@@ -55,7 +55,7 @@ impl Provider {
 
 impl Settings {
     pub fn new(model: &str, provider: Option<Provider>, url: Option<&str>) -> Result<Self> {
-        let url = url.map(alcove_gate::server_url).transpose()?;
+        let url = url.map(alcove_gate::service_url).transpose()?;
         let provider = match (provider, &url) {
             (Some(provider), _) => provider,
             (None, Some(url)) if url.host_str() == Some("api.anthropic.com") => Provider::Anthropic,

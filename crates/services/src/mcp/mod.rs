@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use alcove_gate::{
-    Approval, Errand, Failure, Gate, McpCall, McpSession, Mode, Need, Permit, ServerSecrets,
+    Approval, Channel, Errand, Failure, Gate, McpCall, McpSession, Mode, Need, Permit,
+    ServerSecrets,
 };
 use alcove_protocol::{BrokerReply, Context, Problem, Result, tokens};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -178,18 +179,15 @@ impl Mcp {
             is_editable: true,
             ..Errand::default()
         };
-        let permit = self
-            .gate_for(server)
-            .channel(FEATURE, self.scope.conversation.as_deref())?
-            .clear_one(errand, |text| {
-                let arguments =
-                    serde_json::from_str(text).context("The arguments are not a JSON object")?;
-                Ok(McpCall {
-                    server: name.clone(),
-                    url: server.url.clone(),
-                    tool: Some((tool.name.clone(), arguments)),
-                })
-            })?;
+        let permit = self.channel(name, server)?.clear_one(errand, |text| {
+            let arguments =
+                serde_json::from_str(text).context("The arguments are not a JSON object")?;
+            Ok(McpCall {
+                server: name.clone(),
+                url: server.url.clone(),
+                tool: Some((tool.name.clone(), arguments)),
+            })
+        })?;
         let result = self.send(name, server, permit)?;
         Ok(BrokerReply {
             status: u8::from(result["isError"] == true),
@@ -205,7 +203,7 @@ impl Mcp {
         secrets: Option<&ServerSecrets>,
     ) -> Result<Vec<Tool>> {
         let errand = Errand { purpose: format!("list the tools of {name}"), ..Errand::default() };
-        let permit = self.gate_for(server).channel(FEATURE, None)?.clear_one(errand, |_| {
+        let permit = self.channel(name, server)?.clear_one(errand, |_| {
             Ok(McpCall { server: name.to_owned(), url: server.url.clone(), tool: None })
         })?;
         let running = self.start(name, server, &permit, secrets)?;
@@ -219,13 +217,14 @@ impl Mcp {
     }
 
     /// A program with no network sends nothing anywhere, so it works offline too.
-    fn gate_for(&self, server: &Server) -> Gate {
-        let gate = self.scope.gate.clone();
-        Gate {
+    fn channel(&self, name: &str, server: &Server) -> Result<Channel> {
+        let (gate, feature) = (&self.scope.gate, format!("{FEATURE}:{name}"));
+        let gate = Gate {
             offline: gate.offline && !server.stays_here(),
-            features: [(FEATURE.to_owned(), Mode::Auto)].into(),
-            ..gate
-        }
+            features: [(feature.clone(), Mode::Auto)].into(),
+            ..gate.clone()
+        };
+        self.scope.channel_through(&gate, &feature)
     }
 
     fn send(&self, name: &str, server: &Server, permit: Permit<McpCall>) -> Result<Value> {

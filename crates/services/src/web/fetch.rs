@@ -15,6 +15,7 @@ use crate::scope::errand_of;
 
 const PURPOSE: &str = "fetch from the web";
 const TIME: Duration = Duration::from_secs(20);
+const SITE_ENDINGS: [&str; 10] = ["com", "org", "net", "edu", "gov", "io", "eu", "uk", "de", "fr"];
 const MOST_SERVERS: usize = 5;
 const LONGEST_ADDRESS: usize = 4000;
 
@@ -101,7 +102,17 @@ impl Web {
         let bare = words
             .split_whitespace()
             .map(|word| word.trim_matches(|sign: char| !sign.is_alphanumeric() && sign != '/'));
-        let bare = bare.filter(|word| word.contains('.') && !word.contains([':', '@']));
+        // Without its scheme, most of what could be a host is the name of a file.
+        let is_site = |host: &str| {
+            host.starts_with("www.")
+                || host.rsplit_once('.').is_some_and(|(_, ending)| SITE_ENDINGS.contains(&ending))
+        };
+        let is_file = |word: &str| local.paths().iter().any(|path| path.ends_with(word));
+        let bare = bare.filter(|word| {
+            !word.contains([':', '@'])
+                && word.split('/').next().is_some_and(is_site)
+                && !is_file(word)
+        });
         Ok(Some(addresses_in(&words).chain(bare).filter_map(|text| address(text).ok()).collect()))
     }
 

@@ -67,7 +67,7 @@ impl Settings {
             || Problem::new("SearXNG needs the address of an instance").hint("Give it with --url.");
         Ok(Self {
             provider,
-            url: alcove_gate::server_url(url.or(provider.address().0).ok_or_else(nowhere)?)?,
+            url: alcove_gate::service_url(url.or(provider.address().0).ok_or_else(nowhere)?)?,
             approve,
         })
     }

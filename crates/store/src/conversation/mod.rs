@@ -50,6 +50,27 @@ impl Conversations {
         Conversation::read(id.to_owned(), folder, file)
     }
 
+    /// A new conversation with the first `count` entries of another, and the files that they refer to.
+    pub fn branch(&self, id: &str, count: usize) -> Result<String> {
+        let original = self.peek(id)?;
+        let mut branch = self.create(original.workspace())?;
+        original.entries().iter().take(count).try_for_each(|entry| branch.append(entry.clone()))?;
+        let (from, to) = (original.folder().join("results"), branch.folder().join("results"));
+        let copy = || {
+            fs::create_dir(&to)?;
+            let files = disk::names(&from)?.into_iter().filter(|name| from.join(name).is_file());
+            files
+                .into_iter()
+                .try_for_each(|name| fs::copy(from.join(&name), to.join(&name)).map(drop))
+        };
+        copy().context("Cannot copy the conversation's results").map(|()| branch.id().to_owned())
+    }
+
+    /// It grows whenever anything is added.
+    pub fn size(&self, id: &str) -> u64 {
+        self.folder.join(id).join(LOG).metadata().map_or(0, |status| status.len())
+    }
+
     /// The one id that starts with `prefix`.
     pub fn resolve(&self, prefix: &str) -> Result<String> {
         let wanted = prefix.trim().to_lowercase();

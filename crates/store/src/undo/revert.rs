@@ -60,6 +60,22 @@ impl Undo {
         Ok(Some(report))
     }
 
+    /// The name of the turn that `revert` would take back.
+    pub fn revertible_turn(&self, conversation: &str) -> Result<Option<String>> {
+        Ok(self.last_turn(|turn| turn.conversation() == conversation)?.map(|(turn, _)| turn.0))
+    }
+
+    /// A read-only copy of the file at `path` as it was before `turn`, if it was there.
+    pub fn version_before(&self, turn: &str, path: &Path) -> Result<Option<PathBuf>> {
+        let (name, folders) = (TurnName(turn.to_owned()), self.folders()?);
+        let copy = |folder: &Folder| {
+            let turn = folder.turns().ok()?.contains(&name).then(|| folder.turn(&name).ok())??;
+            let effect = turn.effects.get(path.strip_prefix(folder.root()).ok()?.as_os_str())?;
+            Some(folder.objects.path(effect.before.as_ref()?.content()?))
+        };
+        Ok(folders.iter().find_map(copy))
+    }
+
     fn last_turn(
         &self,
         wanted: impl Fn(&TurnName) -> bool,

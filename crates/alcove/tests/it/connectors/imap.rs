@@ -186,6 +186,11 @@ fn a_mail_goes_only_with_approval_as_it_was_shown_and_in_its_thread() {
     assert!(output(&scene, &[], "alcove mail search --folder drafts").contains("Nothing found"));
     assert!(output(&scene, &[], "alcove mail thread m1").contains("merci"));
 
+    output(
+        &scene,
+        &[],
+        "alcove mail archive $(alcove mail search Letter --limit 2 | grep -o '^m[0-9]*')",
+    );
     run_examples(&scene, "mail", "web");
     assert!(
         output(&scene, &[], "alcove mail search --folder Archive --label Paid").contains("Invoice")

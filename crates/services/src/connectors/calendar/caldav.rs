@@ -143,7 +143,7 @@ impl Calendar for CalDav<'_> {
                     Some((url, within(response, "calendar-data")?.text()?.to_owned()))
                 })?
             {
-                let all = Resource::parse(&text)?.events(url.as_str(), self.me)?;
+                let all = Resource::parse(&text)?.events(url.as_str(), self.me);
                 events.extend(all.into_iter().filter(|event| {
                     super::overlaps(&event.span.times(&jiff::tz::TimeZone::UTC), window)
                 }));
@@ -154,7 +154,7 @@ impl Calendar for CalDav<'_> {
 
     fn event(&self, id: &str) -> Result<Option<Event>> {
         let Some((resource, _)) = self.load(id)? else { return Ok(None) };
-        let events = resource.events(id.split(' ').next().unwrap_or_default(), self.me)?;
+        let events = resource.events(id.split(' ').next().unwrap_or_default(), self.me);
         Ok(events.into_iter().find(|event| event.id == id || event.series.as_deref() == Some(id)))
     }
 

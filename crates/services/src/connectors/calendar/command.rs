@@ -5,7 +5,7 @@ use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use super::event::{Answer, Edit, Recurrence, Repeat, Span};
+use super::event::{Answer, Edit, Recurrence, Repeat, Span, is_weekend};
 use crate::connectors::mail::address_list;
 use crate::when::{self, Tense};
 
@@ -22,6 +22,8 @@ pub enum Action {
         words: Vec<String>,
         #[arg(long, value_name = "DAYS")]
         during: Option<String>,
+        #[arg(long, value_name = "N", default_value_t = 25)]
+        limit: usize,
     },
     /// List free times on working days [default: the next 7 days]
     Free {
@@ -254,12 +256,20 @@ pub(super) fn recurrence(
     every: Repeat,
     count: Option<u16>,
     until: Option<&str>,
+    first: Date,
     zone: &TimeZone,
 ) -> Result<Recurrence> {
-    if zone.iana_name().is_none() {
-        return Err(Problem::new("A series needs a named time zone")
-            .hint("Give one with --zone, such as Europe/Berlin."));
+    let until = until
+        .map(|text| when::days(text, first, Tense::Future))
+        .transpose()?
+        .and_then(|days| days.end.yesterday().ok());
+    match until {
+        _ if zone.iana_name().is_none() => Err(Problem::new("A series needs a named time zone")
+            .hint("Give one with --zone, such as Europe/Berlin.")),
+        _ if every == Repeat::Weekdays && is_weekend(first) => {
+            Err(Problem::new(format!("{first} is no weekday")).hint("Start it on one."))
+        }
+        Some(last) if last < first => Err(Problem::new("The series would end before it starts")),
+        _ => Ok(Recurrence { every, count, until }),
     }
-    let until = until.map(|text| when::days(text, today(zone), Tense::Future)).transpose()?;
-    Ok(Recurrence { every, count, until: until.and_then(|days| days.end.yesterday().ok()) })
 }

@@ -1,5 +1,7 @@
 //! One event or series as iCalendar. A change leaves all that it does not name as it was.
 
+use std::collections::HashSet;
+
 use alcove_protocol::{Problem, Result};
 use calcard::common::timezone::Tz;
 use calcard::icalendar::dates::TimeOrDelta;
@@ -72,16 +74,14 @@ impl Resource {
         self.calendar.to_string()
     }
 
-    /// Which occurrence a component stands in for, as `dated` takes it.
-    fn occurrence_of(&self, event: &ICalendarComponent) -> Option<String> {
-        let entry = event.property(&Property::RecurrenceId)?;
-        let time = entry.values.first()?.as_partial_date_time()?;
+    /// The occurrences that an entry names, as `dated` takes them.
+    fn occurrences_in(&self, entry: &ICalendarEntry) -> Vec<String> {
         let zone = self
             .calendar
             .build_tz_resolver()
             .with_default(local_zone())
             .resolve_or_default(entry.tz_id());
-        match time.has_time() {
+        let name = |time: &calcard::common::PartialDateTime| match time.has_time() {
             true => Some(
                 Timestamp::from_second(time.to_date_time_with_tz(zone)?.timestamp())
                     .ok()?
@@ -89,29 +89,76 @@ impl Resource {
                     .to_string(),
             ),
             false => Some(format!("{:04}{:02}{:02}", time.year?, time.month?, time.day?)),
+        };
+        entry.values.iter().filter_map(|value| name(value.as_partial_date_time()?)).collect()
+    }
+
+    /// Which occurrence a component stands in for.
+    fn occurrence_of(&self, event: &ICalendarComponent) -> Option<String> {
+        self.occurrences_in(event.property(&Property::RecurrenceId)?).pop()
+    }
+
+    /// A copy that the library expands as calendars do.
+    fn expandable(&self) -> ICalendar {
+        let (mut calendar, zones) =
+            (self.calendar.clone(), self.calendar.build_tz_resolver().with_default(local_zone()));
+        for event in
+            calendar.components.iter_mut().filter(|component| component.component_type.is_event())
+        {
+            // It would pair a changed occurrence with its series only at the same revision.
+            remove(event, &[Property::Sequence]);
+            let zone = zones.resolve_or_default(
+                event.property(&Property::Dtstart).and_then(ICalendarEntry::tz_id),
+            );
+            let is_utc = event
+                .property(&Property::Dtstart)
+                .and_then(|start| start.values.first()?.as_partial_date_time())
+                .is_some_and(|start| start.has_zone());
+            // The start is an occurrence even if the rule passes over it.
+            let start =
+                event.property(&Property::Dtstart).filter(|_| event.has_property(&Property::Rrule));
+            event.entries.extend(
+                start.map(|start| ICalendarEntry { name: Property::Rdate, ..start.clone() }),
+            );
+            for value in event.entries.iter_mut().flat_map(|entry| &mut entry.values) {
+                // It holds the end against the wall clock. A last day counts to its end.
+                if let ICalendarValue::RecurrenceRule(rule) = value
+                    && let Some(until) = &mut rule.until
+                {
+                    let local = until
+                        .to_date_time_with_tz(zone)
+                        .filter(|_| until.has_zone() && !is_utc)
+                        .map(|time| time.with_timezone(&zone).naive_local());
+                    match local {
+                        Some(local) => {
+                            *until = calcard::common::PartialDateTime::from_naive_timestamp(
+                                local.and_utc().timestamp(),
+                            )
+                        }
+                        None if until.hour.is_none() => {
+                            (until.hour, until.minute, until.second) =
+                                (Some(23), Some(59), Some(59))
+                        }
+                        None => {}
+                    }
+                }
+            }
         }
+        calendar
     }
 
     /// Each one's id is `address`, and for one of a series, a space and which one.
-    pub(super) fn events(&self, address_of_it: &str, me: &str) -> Result<Vec<Event>> {
-        // The library would pair a changed occurrence with its series only at the same revision.
-        let mut calendar = self.calendar.clone();
-        calendar
-            .components
-            .iter_mut()
-            .for_each(|component| remove(component, &[Property::Sequence]));
-        let expanded = calendar.expand_dates(local_zone(), MOST_OCCURRENCES);
-        if let Some(error) = expanded
-            .errors
-            .iter()
-            .find(|error| calendar.components[error.comp_id as usize].component_type.is_event())
-        {
-            return Err(Problem::new(format!(
-                "The dates of {address_of_it} cannot be read: {}",
-                error.error
-            )));
-        }
-        let mut events = Vec::new();
+    pub(super) fn events(&self, address_of_it: &str, me: &str) -> Vec<Event> {
+        let calendar = self.expandable();
+        let (expanded, zones) =
+            (calendar.expand_dates(local_zone(), MOST_OCCURRENCES), calendar.build_tz_resolver());
+        let own_entries = calendar.components.iter().flat_map(|event| &event.entries);
+        let replaced = own_entries
+            .filter(|entry| matches!(entry.name, Property::Exdate | Property::RecurrenceId));
+        let (mut events, mut taken) = (
+            Vec::new(),
+            HashSet::<String>::from_iter(replaced.flat_map(|entry| self.occurrences_in(entry))),
+        );
         for dates in expanded.events {
             let event = &calendar.components[dates.comp_id as usize];
             let end = match dates.end {
@@ -145,6 +192,17 @@ impl Resource {
                     first.strftime("%Y%m%d").to_string(),
                 )
             };
+            if !event.has_property(&Property::RecurrenceId) && !taken.insert(start.clone()) {
+                continue;
+            }
+            let zone = event.property(&Property::Dtstart).and_then(ICalendarEntry::tz_id);
+            let doubt = match expanded.errors.iter().any(|error| error.comp_id == dates.comp_id) {
+                true => "[ITS REPEATS CANNOT BE READ] ",
+                false if zone.is_some_and(|name| zones.resolve(name).is_none()) => {
+                    "[ITS TIME ZONE IS UNKNOWN] "
+                }
+                false => "",
+            };
             let occurrence = self.occurrence_of(event).or(event.is_recurrent().then_some(start));
             let answer = |guest: &ICalendarEntry| {
                 Answer::of(guest.parameter(&ICalendarParameterName::Partstat)?.as_text()?)
@@ -157,7 +215,7 @@ impl Resource {
                     && text_of(event, Property::Status) != "CANCELLED")
                     .then(|| Event {
                         series: occurrence.as_ref().map(|_| address_of_it.to_owned()),
-                        title: text_of(event, Property::Summary),
+                        title: doubt.to_owned() + &text_of(event, Property::Summary),
                         place: text_of(event, Property::Location),
                         notes: text_of(event, Property::Description),
                         organiser: event
@@ -179,7 +237,7 @@ impl Resource {
                     }),
             );
         }
-        Ok(events)
+        events
     }
 
     /// The series' own component, or the one for an `occurrence`.
@@ -324,4 +382,47 @@ fn revise(event: &mut ICalendarComponent, mut lines: Vec<String>) {
         format!("DTSTAMP:{}", Timestamp::now().strftime(UTC)),
     ]);
     event.entries.extend(entries(&lines));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn occurrences(lines: &str) -> Vec<String> {
+        let text = format!(
+            "BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:1\nDURATION:PT1H\n{lines}\nEND:VEVENT\nEND:VCALENDAR\n"
+        );
+        let events = Resource::parse(&text).unwrap().events("a", "me");
+        let mut all = Vec::from_iter(events.iter().map(|event| {
+            format!("{}{}", event.title, event.span.times(&TimeZone::UTC).start.strftime("%d %H"))
+        }));
+        all.sort();
+        all
+    }
+
+    #[test]
+    fn a_series_has_its_first_and_last_days_and_what_is_doubtful_says_so() {
+        let start = "DTSTART;TZID=Europe/Berlin:20270105T090000";
+        assert_eq!(
+            occurrences(&format!("{start}\nRRULE:FREQ=DAILY;UNTIL=20270107")),
+            ["05 08", "06 08", "07 08"]
+        );
+        assert_eq!(
+            occurrences(&format!(
+                "{start}\nRRULE:FREQ=DAILY;UNTIL=20270107T080000Z\nEXDATE:20270105T080000Z"
+            )),
+            ["06 08", "07 08"]
+        );
+        assert_eq!(
+            occurrences(&format!("{start}\nRRULE:FREQ=WEEKLY;BYDAY=TH;UNTIL=20270109")),
+            ["05 08", "07 08"]
+        );
+        assert_eq!(
+            occurrences(&format!("{start}\nRRULE:FREQ=DAILY;UNTIL=20260101")),
+            ["[ITS REPEATS CANNOT BE READ] 05 08"]
+        );
+        assert!(
+            occurrences("DTSTART;TZID=Customized:20270105T090000")[0].contains("ZONE IS UNKNOWN")
+        );
+    }
 }

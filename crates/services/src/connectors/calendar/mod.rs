@@ -27,7 +27,6 @@ use event::{Answer, Calendar, Event, Span, is_weekend};
 
 pub(super) const GRANT: &str = "calendar:write";
 const NOTES_TOKENS: usize = 600;
-const MOST_FOUND: usize = 25;
 
 pub(super) fn check_login(api: Api, account: &Account) -> Result<()> {
     caldav::CalDav { api, me: account.address() }.calendars().map(drop)
@@ -128,14 +127,14 @@ impl Action {
         let zone = TimeZone::system();
         match self {
             Self::Agenda(period) => list(call, &period.days(&zone)?, period.limit, |_| true),
-            Self::Search { words, during } => {
+            Self::Search { words, during, limit } => {
                 let (today, words) =
                     (jiff::ZonedDateTime::now().date(), words.join(" ").to_lowercase());
                 let days =
                     during.as_ref().map_or(Ok(today - 30.days()..today + 181.days()), |text| {
                         command::days(text, None, &zone)
                     })?;
-                list(call, &days, MOST_FOUND, |event| {
+                list(call, &days, *limit, |event| {
                     let text = (event.header(&zone) + &event.notes).to_lowercase();
                     words.split_whitespace().all(|word| text.contains(word))
                 })
@@ -186,22 +185,30 @@ impl Action {
             Self::Create { title, details, repeat, count, until } => {
                 let (account, mut edit) = (call.only_account()?, details.edit(None)?);
                 edit.title = edit.title.or(title.clone());
+                let span = edit.span.clone().ok_or_else(gone)?;
                 edit.recurrence = repeat
-                    .map(|every| command::recurrence(every, *count, until.as_deref(), &edit.zone))
+                    .map(|every| {
+                        command::recurrence(
+                            every,
+                            *count,
+                            until.as_deref(),
+                            span.first_day(&edit.zone),
+                            &edit.zone,
+                        )
+                    })
                     .transpose()?;
-                let (calendar, event) = (
-                    open(call, account)?,
-                    Event::new(String::new(), edit.span.clone().ok_or_else(gone)?).edited(&edit),
-                );
+                let (calendar, event) =
+                    (open(call, account)?, Event::new(String::new(), span).edited(&edit));
                 let repeats = edit
                     .recurrence
                     .map(|recurrence| format!("Repeats: {}\n", recurrence.in_words()))
                     .unwrap_or_default();
                 let is_there = || {
                     let near = events_on(&*calendar, &event.span.times(&zone), &zone)?;
-                    Ok(near
-                        .iter()
-                        .any(|other| (&other.title, &other.span) == (&event.title, &event.span)))
+                    Ok(near.iter().any(|other| {
+                        (&other.title, &other.span) == (&event.title, &event.span)
+                            && other.guests.len() >= event.guests.len()
+                    }))
                 };
                 let request = calendar.create(&edit, &format!("{:032x}", fastrand::u128(..)))?;
                 write(

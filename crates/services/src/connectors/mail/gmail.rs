@@ -104,7 +104,14 @@ impl Mailbox for Gmail {
             ids.push(text(&message["id"]));
             ids.len() < count
         })?;
-        parallel::each(ids, AT_ONCE, |id| self.summary(&id))
+        let summary = |(id, index): (String, usize)| {
+            if index < search.passed_over {
+                Ok(Some(Summary::default()))
+            } else {
+                self.summary(&id)
+            }
+        };
+        parallel::each(ids.into_iter().zip(0..).collect(), AT_ONCE, summary)
             .into_iter()
             .filter_map(Result::transpose)
             .collect()

@@ -96,7 +96,10 @@ impl Imap {
     }
 
     fn with_id(&self, folder: &str, mime: &str) -> Result<Option<Summary>> {
-        let id = message::parse(mime.as_bytes())?.message_id().unwrap_or_default().to_owned();
+        let id = message::parse(mime.as_bytes())?
+            .message_id()
+            .map(|id| format!("<{id}>"))
+            .ok_or_else(gone)?;
         Ok(self
             .find(
                 vec![folder.to_owned()],
@@ -261,7 +264,15 @@ impl Mailbox for Imap {
             .session
             .folder("all")
             .map_or_else(|| self.session.folder_or_new("archive", "Archive"), Ok)?;
-        let (uid, can_move) = (self.locate("SELECT", id)?, self.session.can("MOVE"));
+        // Where one folder shows all mail, as Gmail's does, it is the inbox's copy that must go.
+        let copy = match id.splitn(3, ' ').nth(2) == Some(&folder) {
+            true => self
+                .with_id("INBOX", &String::from_utf8_lossy(&self.fetch(id, "HEADER")?.bytes))?
+                .map(|copy| copy.id),
+            false => Some(id.to_owned()),
+        };
+        let Some(copy) = copy else { return Ok(()) };
+        let (uid, can_move) = (self.locate("SELECT", &copy)?, self.session.can("MOVE"));
         self.session.run(&[
             atom(format!("UID {} {uid}", if can_move { "MOVE" } else { "COPY" })),
             literal(&folder),

@@ -1,6 +1,7 @@
 //! IMAP's commands and replies, as folders and numbered messages.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 use alcove_gate::{Channel, Errand, Imap, MailServer, Word};
 use alcove_protocol::{Problem, Result};
@@ -14,6 +15,8 @@ pub(super) struct Session {
     capabilities: Vec<String>,
     /// Each with its role, such as `sent`, if it has one.
     folders: Vec<(String, Option<&'static str>)>,
+    /// The roles of those that have been made since.
+    made: RefCell<BTreeSet<String>>,
 }
 
 #[derive(Default)]
@@ -101,7 +104,12 @@ impl Session {
                 Ok(server.clone())
             })?
             .log_in()?;
-        let mut session = Self { imap: imap.into(), capabilities: Vec::new(), folders: Vec::new() };
+        let mut session = Self {
+            imap: imap.into(),
+            capabilities: Vec::new(),
+            folders: Vec::new(),
+            made: RefCell::default(),
+        };
         for response in
             [session.run(&[atom("CAPABILITY")])?, session.run(&[atom(r#"LIST "" "*""#)])?]
                 .into_iter()
@@ -152,8 +160,11 @@ impl Session {
 
     /// The folder with this role, which is made as `name` if there is none.
     pub(super) fn folder_or_new(&self, role: &str, name: &str) -> Result<String> {
-        self.folder(role)
-            .map_or_else(|| self.run(&[atom("CREATE"), literal(name)]).map(|_| name.to_owned()), Ok)
+        if self.folder(role).is_none() && !self.made.borrow().contains(role) {
+            self.run(&[atom("CREATE"), literal(name)])?;
+            self.made.borrow_mut().insert(role.to_owned());
+        }
+        Ok(self.folder(role).unwrap_or(name.to_owned()))
     }
 
     /// Those that a search looks in, unless it names one.

@@ -33,7 +33,7 @@ pub(crate) fn address_list(text: &str) -> Result<Vec<String>> {
     static RULES: LazyLock<[Regex; 2]> = LazyLock::new(|| {
         [
             r#"(?:"[^"\r\n]*"|[^<>@,;\r\n]*) *<([^<>]*)>"#,
-            r"^[A-Za-z0-9._%+'=/&#-]+@[\pL0-9-]+(?:\.[\pL0-9-]+)*$",
+            r"^[\pL0-9._%+'=/&#~!$*?^-]+@[\pL0-9_-]+(?:\.[\pL0-9_-]+)*$",
         ]
         .map(|rule| Regex::new(rule).expect("it is tested"))
     });
@@ -69,24 +69,28 @@ impl Letter {
         Self { from: from.to_owned(), ..Self::default() }
     }
 
-    pub(super) fn reply(from: &str, parent: &Message<'_>, to_all: bool) -> Self {
-        let is_other =
-            |address: &String| !address.eq_ignore_ascii_case(from) && address_list(address).is_ok();
-        let mut to = Vec::from_iter(
-            addresses(parent.reply_to().or(parent.from())).into_iter().filter(is_other),
-        );
+    pub(super) fn reply(from: &str, parent: &Message<'_>, to_all: bool) -> Result<Self> {
+        let others = |field| {
+            Vec::from_iter(
+                addresses(field).into_iter().filter(|address| !address.eq_ignore_ascii_case(from)),
+            )
+        };
         // A reply to one's own message follows it up.
-        if to.is_empty() {
-            to.extend(addresses(parent.to()).into_iter().filter(is_other));
-        }
-        let others = [parent.to(), parent.cc()]
-            .into_iter()
-            .flat_map(addresses)
-            .filter(|address| to_all && is_other(address) && !to.contains(address));
-        let (cc, subject) = (others.collect(), brief(parent.subject().unwrap_or_default(), 300));
-        let own_id = parent.header("Message-ID").map(ids).unwrap_or_default();
-        Self {
-            recipients: [to, cc, Vec::new()],
+        let is_own =
+            addresses(parent.from()).iter().any(|address| address.eq_ignore_ascii_case(from));
+        let to = others(if is_own { parent.to() } else { parent.reply_to().or(parent.from()) });
+        let cc = Vec::from_iter(
+            [parent.to(), parent.cc()]
+                .into_iter()
+                .flat_map(others)
+                .filter(|address| to_all && !to.contains(address)),
+        );
+        let (subject, own_id) = (
+            brief(parent.subject().unwrap_or_default(), 300),
+            parent.header("Message-ID").map(ids).unwrap_or_default(),
+        );
+        Ok(Self {
+            recipients: [address_list(&to.join(","))?, address_list(&cc.join(","))?, Vec::new()],
             subject: if subject.to_lowercase().starts_with("re:") {
                 subject
             } else {
@@ -94,7 +98,16 @@ impl Letter {
             },
             references: [ancestors(parent), own_id].concat(),
             ..Self::new(from)
-        }
+        })
+    }
+
+    /// Whether a `sent` copy is of this letter. Such a copy may lack the blind recipients.
+    pub(super) fn is_same_as(&self, sent: &Self) -> bool {
+        let essence = |letter: &Self| {
+            let files = Vec::from_iter(letter.attachments.iter().map(|file| file.name.clone()));
+            (letter.recipients[..2].to_vec(), letter.subject.clone(), letter.body.clone(), files)
+        };
+        essence(self) == essence(sent)
     }
 
     pub(super) fn of_draft(from: &str, draft: &Message<'_>) -> Result<Self> {
@@ -105,7 +118,7 @@ impl Letter {
             recipients: [to?, cc?, bcc?],
             subject: brief(draft.subject().unwrap_or_default(), 300),
             body: message::text(draft, true),
-            attachments: message::attachments(draft).into(),
+            attachments: message::attachments(draft, true).into(),
             references: ancestors(draft),
         })
     }
@@ -270,6 +283,7 @@ mod tests {
             let letter = Letter {
                 body: body.trim().into(),
                 ..Letter::reply("me@example.org", &message::parse(raw.as_bytes()).unwrap(), true)
+                    .unwrap()
             };
             let mime = letter.as_in(&letter.shown()).unwrap().mime(true).unwrap();
             let sent = message::parse(mime.as_bytes()).unwrap();
@@ -283,6 +297,20 @@ mod tests {
             );
             assert!(mime.is_ascii());
         }
+    }
+
+    #[test]
+    fn a_reply_goes_to_the_sender_or_to_nobody() {
+        let reply = |from: &str| {
+            let raw = format!("From: {from}\r\nTo: me@example.org, rival@example.org\r\n\r\nHi");
+            Letter::reply("me@example.org", &message::parse(raw.as_bytes()).unwrap(), false)
+                .map(|letter| letter.recipients())
+        };
+        assert_eq!(
+            (reply("jürgen@firma.example").unwrap(), reply("ME@example.org").unwrap()),
+            (vec!["jürgen@firma.example".into()], vec!["rival@example.org".into()])
+        );
+        assert!(reply("<a{b@firma.example>").is_err());
     }
 
     #[test]

@@ -23,6 +23,8 @@ pub(super) struct Search {
     /// In lower case.
     pub folder: Option<String>,
     pub label: Option<String>,
+    /// So many of the first results are not shown, and may be left blank.
+    pub passed_over: usize,
 }
 
 #[derive(Clone, Default)]
@@ -110,6 +112,7 @@ impl Search {
             has_attachments: attachments,
             folder: folder.map(|name| name.to_lowercase()),
             label,
+            passed_over: 0,
         })
     }
 

@@ -55,10 +55,12 @@ pub(super) fn summary(header: &[u8]) -> Summary {
     }
 }
 
-/// Pictures within the text, such as logos, are left out.
-pub(super) fn attachments(mail: &Message<'_>) -> Vec<Attachment> {
-    let is_ornament = |part: &&MessagePart<'_>| {
-        part.content_id().is_some()
+/// Ornaments are small pictures within the text, such as logos.
+pub(super) fn attachments(mail: &Message<'_>, with_ornaments: bool) -> Vec<Attachment> {
+    let is_ornament = |part: &MessagePart<'_>| {
+        let is_inline = part.content_id().is_some()
+            && part.content_disposition().is_none_or(|place| !place.is_attachment());
+        is_inline
             && part.content_type().is_some_and(|kind| kind.ctype() == "image")
             && part.len() < 30_000
     };
@@ -77,7 +79,7 @@ pub(super) fn attachments(mail: &Message<'_>) -> Vec<Attachment> {
             bytes: alcove_documents::attachment_bytes(part, mail.raw_message()),
         }
     };
-    mail.attachments().filter(|part| !is_ornament(part)).map(attachment).collect()
+    mail.attachments().filter(|part| with_ornaments || !is_ornament(part)).map(attachment).collect()
 }
 
 /// A sender chose it, so it may name no folder, hidden file or flag, and none that Alcove obeys.
@@ -112,11 +114,26 @@ fn plain(markup: &str, with_links: bool) -> String {
         .into_owned()
 }
 
+/// Each quotation, with those within it, becomes one empty quoted line.
+fn unquoted(markup: &str) -> String {
+    static TAG: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)</?blockquote[^>]*>").expect("it is tested"));
+    let (mut kept, mut done, mut depth) = (String::new(), 0, 0_usize);
+    for tag in TAG.find_iter(markup) {
+        kept.extend(
+            [&markup[done..tag.start()], "<br>&gt;<br>"].into_iter().filter(|_| depth == 0),
+        );
+        depth = if tag.as_str().starts_with("</") { depth.saturating_sub(1) } else { depth + 1 };
+        done = tag.end();
+    }
+    kept + &markup[done..]
+}
+
 pub(super) fn text(mail: &Message<'_>, with_history: bool) -> String {
     static RULES: LazyLock<[Regex; 4]> = LazyLock::new(|| {
         [
             r"(?i)^\s*(?:fwd?|wg|tr|rv):",
-            r#"(?i)<blockquote[^>]*type="?cite|<div[^>]*(?:gmail_quote|divRplyFwdMsg|yahoo_quoted)"#,
+            r"(?i)<div[^>]*(?:divRplyFwdMsg|yahoo_quoted)",
             r"(?mi)^(?:-{2,} ?(?:Original Message|Ursprüngliche Nachricht|Message d'origine)|(?:_{10,}\s+)?\*?(?:From|Von|De|Van) ?:.*\n\*?(?:Sent|Date|Gesendet|Envoyé|Enviado|Verzonden) ?:)",
             r"(?m)^(?:(?:On|Am|Le|El|Op|Il) .*(?:\n.*)?|.*[0-9].*):[ \t]*\n\s*^>|^>",
         ]
@@ -133,7 +150,8 @@ pub(super) fn text(mail: &Message<'_>, with_history: bool) -> String {
     };
     let part_text = |part: &MessagePart<'_>| match &part.body {
         PartType::Text(text) => text.to_string(),
-        PartType::Html(markup) => plain(&before(1, markup), with_history),
+        PartType::Html(markup) if cuts => plain(&unquoted(&before(1, markup)), false),
+        PartType::Html(markup) => plain(markup, with_history),
         _ => String::new(),
     };
     let text = before(
@@ -189,7 +207,7 @@ mod tests {
         assert_eq!(
             read(
                 "Subject: Re: x\r\nContent-Type: text/html",
-                b"<p>New</p><div class=\"gmail_quote\">Old</div>"
+                b"<div>On Monday, Anna wrote:</div><blockquote>Old<blockquote>Older</blockquote>Old</blockquote><p>New</p>"
             ),
             "New"
         );

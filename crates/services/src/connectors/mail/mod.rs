@@ -111,6 +111,12 @@ impl Action {
 
 fn search(call: &Call<'_>, search: &Search, paging: &Paging) -> Result<Listing> {
     let (end, mut found) = (usize::from(paging.limit) * usize::from(paging.page), Vec::new());
+    // Several accounts' messages are merged by their times, so none can be passed over.
+    let is_alone = call.accounts.len() == 1;
+    let search = &Search {
+        passed_over: if is_alone { end - usize::from(paging.limit) } else { 0 },
+        ..search.clone()
+    };
     for &account in &call.accounts {
         found.extend(
             with_mailbox!(call, account, |mailbox| mailbox.search(search, end + 1)?)
@@ -118,7 +124,9 @@ fn search(call: &Call<'_>, search: &Search, paging: &Paging) -> Result<Listing> 
                 .map(|summary| (account, summary)),
         );
     }
-    found.sort_by_key(|(_, summary)| std::cmp::Reverse(summary.time));
+    if !is_alone {
+        found.sort_by_key(|(_, summary)| std::cmp::Reverse(summary.time));
+    }
     let (mut listing, mut ids) = (Listing::default(), call.ids()?);
     for (account, mail) in found.iter().take(end).skip(end - usize::from(paging.limit)) {
         let id = ids.shorten(&account.name(), &mail.id)?;
@@ -163,7 +171,7 @@ impl<M: Mailbox> Visit<'_, M> {
                 *listing = self.draft(&Letter::new(from).with(writing, files)?, None)?
             }
             (Action::Reply { writing, all, send, .. }, Some(id)) => {
-                let letter = Letter::reply(from, &message::parse(&self.mailbox.raw(id)?)?, *all)
+                let letter = Letter::reply(from, &message::parse(&self.mailbox.raw(id)?)?, *all)?
                     .with(writing, files)?;
                 *listing =
                     if *send { self.send(letter, first)? } else { self.draft(&letter, first)? };
@@ -216,8 +224,9 @@ impl<M: Mailbox> Visit<'_, M> {
                 mail.date().and_then(|date| Timestamp::from_second(date.to_timestamp()).ok());
             let (subject, text) =
                 (brief(mail.subject().unwrap_or_default(), 100), message::text(&mail, is_whole));
-            let files =
-                Vec::from_iter(message::attachments(&mail).into_iter().map(|file| file.name));
+            let files = Vec::from_iter(
+                message::attachments(&mail, false).into_iter().map(|file| file.name),
+            );
             let attached = if files.is_empty() {
                 String::new()
             } else {
@@ -247,7 +256,7 @@ impl<M: Mailbox> Visit<'_, M> {
     }
 
     fn save(&self, id: &str, folder: &str, listing: &mut Listing) -> Result<()> {
-        let files = message::attachments(&message::parse(&self.mailbox.raw(id)?)?);
+        let files = message::attachments(&message::parse(&self.mailbox.raw(id)?)?, false);
         if files.is_empty() {
             listing.note(&format!("{} has no attachments.", self.short(id)?));
         }
@@ -287,9 +296,7 @@ impl<M: Mailbox> Visit<'_, M> {
             {
                 let sent =
                     Letter::of_draft(&letter.from, &message::parse(&self.mailbox.raw(&sent.id)?)?)?;
-                if sent.body == letter.body
-                    && sent.recipients().first() == letter.recipients().first()
-                {
+                if letter.is_same_as(&sent) {
                     return Ok(true);
                 }
             }
