@@ -1,7 +1,7 @@
 import argparse
 from pathlib import Path
 
-from . import context, documents, faults, pii, search, speed, trial, web
+from . import context, documents, faults, page, pii, search, speed, trial, web
 from .harnesses import install_peers, isolate
 
 
@@ -12,6 +12,7 @@ def main() -> None:
     timing.add_argument("--repeats", type=int, default=5)
     commands.add_parser("faults", help="put a small model's and a server's usual faults to all three")
     commands.add_parser("context", help="measure what all three do with long output and long runs")
+    commands.add_parser("page", help="time the web app in Chromium")
     reading = commands.add_parser("documents", help="score and time the reader beside pymupdf4llm and liteparse")
     reading.add_argument("folder", type=Path, help="the ICDAR 2013 table set: each NAME.pdf beside NAME-str.xml")
     finding = commands.add_parser("search", help="time `alcove find` on many copies of some documents")
@@ -45,7 +46,7 @@ def main() -> None:
     elif arguments.command == "search":
         search.main(arguments.folders, arguments.files)
     else:
-        {"faults": faults.main, "context": context.main}[arguments.command]()
+        {"faults": faults.main, "context": context.main, "page": page.main}[arguments.command]()
 
 
 main()

@@ -5,6 +5,8 @@ use serde_json::Value;
 use crate::terminal::one_line;
 
 const WIDTH: usize = 70;
+/// A longer command says nothing at a glance.
+const READABLE_COMMAND: usize = 60;
 /// What a command is for, by what it holds. The first that fits counts.
 const COMMANDS: &[(&str, &str, &str)] = &[
     ("alcove web", "fetch", "Look on the web"),
@@ -56,10 +58,10 @@ impl Step {
                         .map(|words| format!(" for “{words}”"));
                     (*kind, format!("{title}{}", subject.unwrap_or_default()))
                 }
-                None => (
-                    "execute",
-                    format!("Run {}", text("command").lines().next().unwrap_or_default()),
-                ),
+                None if text("command").len() > READABLE_COMMAND => {
+                    ("execute", "Run a command".to_owned())
+                }
+                None => ("execute", format!("Run {}", text("command"))),
             },
             other => ("other", format!("Use {other}")),
         };

@@ -87,7 +87,7 @@ export async function showConversation(id, signal) {
     const { live, log, left } = update;
     const follows = isFirst || scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PX;
     for (const item of log?.items ?? []) thread.add(item);
-    if (log && !folder) fill(byId("place"), make("span", {}, (folder = log.folder)), " ", button("Forget", () => askToForget(id), "quiet"));
+    if (log && !folder) fill(byId("place"), make("span", { title: (folder = log.folder) }, folder.split("/").pop()), " ", button("Forget", () => askToForget(id), "quiet"));
     if (left) showWhatLeft(left);
     thread.offerUndo(update.revertible ?? null);
     now.draw(update, thread.isUnfinished && !live.is_running);

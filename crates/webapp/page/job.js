@@ -13,7 +13,9 @@ function shown(line) {
 export function job(signal, ended) {
   const [activity, bar, output] = [make("span", { class: "activity grow" }), make("progress", { "aria-label": "Progress" }), make("pre", { role: "status" })];
   const working = make("div", { class: "stack" }, make("div", { class: "row" }, activity, button("Stop", () => post("stop", { id: "job" }))), bar);
-  const element = make("div", { class: "card stack job", hidden: true }, working, output);
+  const close = button("Close", () => (element.hidden = true), "quiet");
+  const element = make("div", { class: "card stack job", hidden: true }, working, make("div", { class: "row" }, output, close));
+  output.classList.add("grow");
 
   /** @param {boolean} isOurs Otherwise only one that is still under way is of interest. */
   function follow(isOurs) {
@@ -23,7 +25,7 @@ export function job(signal, ended) {
       if (!isOurs) return true;
       const lines = [...live.notices, ...(live.problem ? [problemText(live.problem)] : [])];
       [element.hidden, working.hidden, output.hidden] = [!live.is_running && !lines.length, !live.is_running, !lines.length];
-      activity.textContent = live.activity;
+      [activity.textContent, close.hidden] = [live.activity, live.is_running];
       if (live.progress == null) bar.removeAttribute("value");
       else bar.value = live.progress;
       output.replaceChildren(...lines.map(shown));

@@ -6,7 +6,7 @@ import { byId, counted, dialog, make } from "./dom.js";
 /** @param {{requests: number, downloads: number}} left */
 export function showWhatLeft({ requests, downloads }) {
   const quiet = downloads ? "Only downloads so far" : "Nothing has left this machine";
-  byId("left").textContent = requests ? `${counted(requests, "request")} left this machine` : quiet;
+  byId("left").textContent = requests ? `${counted(requests, "request")} ${requests === 1 ? "has" : "have"} left this machine` : quiet;
   byId("left").classList.toggle("sent", requests > 0);
 }
 

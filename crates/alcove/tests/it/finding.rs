@@ -113,7 +113,7 @@ fn the_index_follows_the_folder_and_serves_only_what_is_granted() {
     scene.alcove(&["find", "hunter2", "--read", "../outside"]).succeeds().says("secret.txt");
     assert!(
         !scene
-            .shell("alcove find apples; ls $RESULTS/../../../index; true")
+            .shell(&format!("alcove find apples; ls {}/index; true", scene.state.display()))
             .succeeds()
             .says("[a.txt]")
             .says("denied")

@@ -110,9 +110,9 @@ fn a_person_works_approves_reloads_previews_undoes_and_branches() {
     for name in ["bank.csv", "notes.txt", "invoices/BR-2600.pdf"] {
         scene.write(name, std::fs::read(example.join(name)).unwrap());
     }
-    let chart = "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 420 130' width='420' font-family='sans-serif' font-size='13'><g fill='#2f6a5a'><rect x='110' y='15' width='280' height='24'/>\
-        <rect x='110' y='53' width='170' height='24'/><rect x='110' y='91' width='60' height='24'/></g><text x='10' y='32'>Brightwater</text><text x='10' y='70'>Copperleaf</text><text x='10' y='108'>Dunlin</text></svg>";
-    let answer = "One invoice is overdue (invoices/BR-2600.pdf, p. 1), and \"interest is due after thirty days\" [w1].\n\n| Supplier | Invoice | Open |\n|---|---|--:|\n| Brightwater | BR-2600 | 1,240.00 |\n\
+    let chart = "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 420 130' width='420' font-family='sans-serif' font-size='13'><g fill='#2f6a5a'><rect x='110' y='15' width='159' height='24'/>\
+        <rect x='110' y='53' width='280' height='24'/><rect x='110' y='91' width='99' height='24'/></g><text x='10' y='32'>Brightwater</text><text x='10' y='70'>Copperleaf</text><text x='10' y='108'>Dunlin</text></svg>";
+    let answer = "One invoice is overdue (invoices/BR-2600.pdf, p. 1), and \"interest is due after thirty days\" [w1].\n\n| Supplier | Invoice | Open |\n|---|---|--:|\n| Brightwater | BR-2600 | 428.04 |\n\
         | Copperleaf | CO-2607 | 752.50 |\n| Dunlin | DU-2614 | 265.00 |\n\n![Open amounts](open.svg)\n\nI listed them in `open.csv`, and added a line to your notes.";
     let model = Script::new([
         read("invoices/BR-2600.pdf").thinking("The invoices first."),
@@ -122,9 +122,10 @@ fn a_person_works_approves_reloads_previews_undoes_and_branches() {
         ),
         write(
             "open.csv",
-            "Supplier,Invoice,Open\nBrightwater,BR-2600,1240.00\nCopperleaf,CO-2607,752.50\nDunlin,DU-2614,265.00\n",
+            "Supplier,Invoice,Open\nBrightwater,BR-2600,428.04\nCopperleaf,CO-2607,752.50\nDunlin,DU-2614,265.00\n",
         ),
         write("open.svg", chart),
+        crate::support::call("verify", json!({})),
         say(answer),
         Turn::stalling("Drafting the **reminder**"),
     ]);
@@ -132,7 +133,7 @@ fn a_person_works_approves_reloads_previews_undoes_and_branches() {
     browse(&scene, "work", &url);
     assert_eq!(provider.seen()[0].parameters()["q"], "late payment interest");
     assert!(
-        model.chats().iter().any(|chat| chat.to_string().contains("In euros, please"))
+        model.chats().iter().any(|chat| chat.to_string().contains("Add a chart, please"))
             && !model.context().contains("Now a reminder")
     );
     assert_eq!(

@@ -37,7 +37,9 @@ def google(method, path, query, body):
     routes = [one for one in methods(spec) if one["httpMethod"] == method and fits(one["path"], path)]
     route = min(routes, key=lambda one: (one["path"].count("{"), -len(one["path"])))
     parameters = route.get("parameters", {})
-    wrong = [name for name, value in query if name not in parameters or value not in parameters[name].get("enum", [value])]
+    wrong = [
+        name for name, value in query if name not in parameters or value not in parameters[name].get("enum", [value])
+    ]
     return wrong + unknown_fields(body, route.get("request", {}), lambda one: spec["schemas"].get(one.get("$ref"), one))
 
 
@@ -63,11 +65,14 @@ def outlook(method, path, query, body):
         found = re.search(rf"(?ms)^export interface {one.get('type')}(?: extends (\w+))? {{(.*?)^}}", types)
         if not found:
             return one
-        own = {name: {"type": kind, "items": {"type": kind}} for name, kind in re.findall(r"(?m)^    (\w+)\?: (?:NullableOption<)?(\w+)", found[2])}
+        own = {
+            name: {"type": kind, "items": {"type": kind}}
+            for name, kind in re.findall(r"(?m)^    (\w+)\?: (?:NullableOption<)?(\w+)", found[2])
+        }
         return {"properties": resolve({"type": found[1]}).get("properties", {}) | own, "items": one}
 
     kind = "Event" if "/events" in path else "Message" if "/messages" in path else None
-    if kind is None or method == "POST" and not path.endswith("/events"):
+    if kind is None or (method == "POST" and not path.endswith("/events")):
         return []
     selected = dict.fromkeys(name for key, value in query if key == "$select" for name in value.split(","))
     return unknown_fields(selected | (body or {}), {"type": kind}, resolve)
