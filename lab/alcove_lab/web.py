@@ -18,11 +18,13 @@ def _alcove(*arguments: str) -> str:
 
 
 def _evidence(questions: list[list[str]]) -> None:
-    totals = {"Search results alone": [0, 0], "Top five pages, whole": [0, 0], "`research`": [0, 0]}
+    names = ["Search results alone", "Top five pages, whole", "`research`", "`research --tokens 5000`"]
+    totals = {name: [0, 0] for name in names}
     for question, answer in questions:
         top = [json.loads(row)["url"] for row in _alcove("web", "search", "--json", question).splitlines()[:5]]
         texts = [_alcove("web", "search", question), _alcove("web", "fetch", "--all", *top)]
-        for total, text in zip(totals.values(), [*texts, _alcove("web", "research", question)], strict=True):
+        texts += [_alcove("web", "research", question), _alcove("web", "research", "--tokens", "5000", question)]
+        for total, text in zip(totals.values(), texts, strict=True):
             total[0] += bool(re.search(answer, " ".join(text.replace("\\", "").split()), re.IGNORECASE))
             total[1] += count_tokens(text)
     rows = ([name, str(found), f"{tokens // len(questions):,}"] for name, (found, tokens) in totals.items())

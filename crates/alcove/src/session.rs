@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use alcove_agent::{Agent, Inbox, Limits, Parts, Workbench};
-use alcove_protocol::{Event, EventSink, Outcome, Result};
+use alcove_protocol::{Event, EventSink, Outcome, Problem, Result};
 use alcove_sandbox::{Grants, Sandbox};
 use alcove_skills::Library;
 use alcove_store::{Conversation, Entry, ModelChoice, Tracker, UndoReport};
@@ -114,8 +114,13 @@ pub fn drop_if_empty(app: &App, id: &str) {
 }
 
 /// Takes back a conversation's last turn that changed files.
-pub fn undo(app: &App, id: &str) -> Result<Option<UndoReport>> {
+pub fn undo(app: &App, id: &str, only_turn: Option<&str>) -> Result<Option<UndoReport>> {
     let mut conversation = app.conversations().open(id)?;
+    // Under the log's lock, so that asking twice cannot take back two turns.
+    if only_turn.is_some() && app.undo().revertible_turn(id)?.as_deref() != only_turn {
+        return Err(Problem::new("That is no longer the last turn that changed files")
+            .hint("Reload the page."));
+    }
     let Some(report) = app.undo().revert(id, conversation.workspace())? else { return Ok(None) };
     conversation.append(Entry::Undone {
         paths: report.reverted.iter().map(|change| change.path.clone()).collect(),

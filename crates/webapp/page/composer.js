@@ -16,6 +16,9 @@ export function composer({ id, signal, folder, send, stop = () => {} }) {
   const box = make("textarea", { "aria-label": "Message", rows: 1 });
   const [facts, stopper] = [make("span", { class: "grow faint" }), button("Stop", stop)];
   const picker = make("input", { type: "file", multiple: true, hidden: true, change: () => attach(picker.files) });
+  const chips = make("div", { class: "row chips", role: "group", "aria-label": "Attached files; press one to remove it", hidden: true });
+  /** @type {File[]} */
+  const unsaved = [];
 
   /** @param {string} text */
   function set(text) {
@@ -24,16 +27,29 @@ export function composer({ id, signal, folder, send, stop = () => {} }) {
     box.focus();
   }
 
-  /** They are saved in the folder, and named in the message. @param {FileList | null | undefined} files */
-  async function attach(files) {
-    for (const file of [...(files ?? [])]) {
+  /** Saves the files in the folder, and names them in the message. */
+  async function save() {
+    for (const file of unsaved.splice(0)) {
       const name = await upload(folder(), file);
       set(`${box.value.trimEnd()}${box.value ? "\n" : ""}Attached: ${name}\n`);
     }
+  }
+
+  function listUnsaved() {
+    fill(chips, ...unsaved.map((file, index) => button(`${file.name} ×`, () => [unsaved.splice(index, 1), listUnsaved()])));
+    chips.hidden = !unsaved.length;
+  }
+
+  /** Until the first message the folder may change, so the files wait. @param {FileList | null | undefined} files */
+  async function attach(files) {
+    unsaved.push(...(files ?? []));
     picker.value = "";
+    if (id) await save();
+    listUnsaved();
   }
 
   async function submit() {
+    await save().finally(listUnsaved);
     const text = box.value.trim();
     if (!text) return;
     set("");
@@ -43,7 +59,7 @@ export function composer({ id, signal, folder, send, stop = () => {} }) {
     });
   }
 
-  const element = make("div", { class: "composer card" }, box,
+  const element = make("div", { class: "composer card" }, box, chips,
     make("div", { class: "row" }, button("Attach files", () => picker.click(), "quiet"), facts, stopper, button("Send", submit, "primary")), picker);
   box.value = sessionStorage.getItem(`draft-${id}`) ?? "";
   box.oninput = () => keepDraft(id, box.value);

@@ -72,6 +72,8 @@ export async function showConversation(id, signal) {
     location.hash = `#/c/${made.id}`;
   }
   let [folder, wasRunning, isFirst] = ["", false, true];
+  /** @type {Json | null} */
+  let latest = null;
   const [thread, now] = [new Thread(id, branch), liveView(id)];
   const scroller = make("div", { class: "scroller", tabindex: 0, role: "region", "aria-label": "Conversation" }, make("div", { class: "column" }, thread.element, now.element));
   const toEnd = () => void (scroller.scrollTop = scroller.scrollHeight);
@@ -83,8 +85,17 @@ export async function showConversation(id, signal) {
   fill(byId("view"), scroller, make("div", { class: "column" }, writing.element));
   writing.box.focus();
 
-  await watch(id, signal, (update) => {
-    const { live, log, left } = update;
+  /** Words that never reached the model come back, once, to be sent again. @param {Json} live */
+  function restore({ opening, waiting, version }) {
+    const lost = [opening, ...waiting].filter(Boolean);
+    if (!lost.length || sessionStorage.getItem(`restored-${id}`) === `${version} ${lost}`) return;
+    sessionStorage.setItem(`restored-${id}`, `${version} ${lost}`);
+    writing.set([...lost, writing.box.value].join("\n").trimEnd());
+  }
+
+  /** @param {Json} update */
+  function show(update) {
+    const { live, log, left } = (latest = update);
     const follows = isFirst || scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PX;
     for (const item of log?.items ?? []) thread.add(item);
     if (log && !folder) fill(byId("place"), make("span", { title: (folder = log.folder) }, folder.split("/").pop()), " ", button("Forget", () => askToForget(id), "quiet"));
@@ -92,14 +103,18 @@ export async function showConversation(id, signal) {
     thread.offerUndo(update.revertible ?? null);
     now.draw(update, thread.isUnfinished && !live.is_running);
     writing.setState(live.is_running, status(live));
-    // Words that never reached the model come back to be sent again.
-    const lost = [live.opening, ...live.waiting].filter(Boolean);
-    if (!live.is_running && (wasRunning || isFirst) && lost.length && !writing.box.value) writing.set(lost.join("\n"));
+    if (!live.is_running && (wasRunning || isFirst)) restore(live);
     if (live.is_running && !live.question) announce(live.progress == null ? live.activity : "Working");
     if (wasRunning && !live.is_running) announce(`Finished. ${thread.turn.querySelector(":scope > .prose, .problem")?.textContent ?? ""}`);
     if (wasRunning !== live.is_running || log?.items.some((/** @type {Json} */ item) => item.kind === "said")) attempt(refreshHistory);
     document.title = live.question ? "Approval needed · Alcove" : live.is_running ? "Working · Alcove" : "Alcove";
     if (follows) toEnd();
     [wasRunning, isFirst] = [live.is_running, false];
+  }
+
+  await watch(id, signal, show).catch((error) => {
+    if (signal.aborted || !latest) throw error;
+    const problem = { cause: "This page has lost touch with Alcove", hint: `${error.message} Your conversation is saved.` };
+    show({ live: { ...latest.live, is_running: false, question: null, problem } });
   });
 }

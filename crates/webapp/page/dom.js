@@ -28,8 +28,11 @@ export function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
-/** @param {string} label @param {() => unknown} click @param {string} [style] */
-export function button(label, click, style) {
+/** A double click acts once. @param {string} label @param {() => unknown} act @param {string} [style] */
+export function button(label, act, style) {
+  /** @type {Promise<unknown> | null} */
+  let pending = null;
+  const click = () => void (pending ??= attempt(act).finally(() => (pending = null)));
   return make("button", { type: "button", class: style, click }, label);
 }
 
@@ -39,7 +42,7 @@ export function prose(html) {
   element.innerHTML = html;
   for (const table of element.querySelectorAll("table")) {
     const [head, ...rows] = [...table.rows];
-    [...head.cells].forEach((heading, column) => {
+    [...(head?.cells ?? [])].forEach((heading, column) => {
       const cells = rows.map((row) => row.cells[column]).filter((cell) => cell?.textContent);
       if (cells.every((cell) => /^[-+−(]?[$€£¥]?[\d\s.,]+[%)]?$/.test(cell.textContent ?? ""))) {
         [heading, ...cells].forEach((cell) => cell.classList.add("number"));

@@ -81,21 +81,31 @@ impl Keyboard {
     }
 
     fn take(&self, keys: &str) {
-        if keys == ESCAPE {
+        if keys.split(ESCAPE).all(str::is_empty) {
             return self.cancel.request();
         }
         let mut screen = locked(&self.screen);
         // What follows an escape is an arrow, or the like.
-        for key in keys.split(ESCAPE).next().unwrap_or_default().chars() {
+        let keys = keys.split(ESCAPE).next().unwrap_or_default();
+        let is_paste = keys.find('\n').is_some_and(|at| at + 1 < keys.len());
+        for key in keys.chars() {
             match key {
-                '\n' | '\r' if !screen.typed.trim().is_empty() => {
+                '\n' if is_paste => screen.typed.push(key),
+                '\n' if screen.typed.ends_with('\\') => {
+                    screen.typed.pop();
+                    screen.typed.push(key);
+                }
+                '\n' if super::is_command(&screen.typed) => {
+                    screen.aside("A command waits for the end of the turn.")
+                }
+                '\n' if !screen.typed.trim().is_empty() => {
                     let line = std::mem::take(&mut screen.typed);
                     screen.aside(&format!("› {line}"));
                     locked(&self.lines).push(line);
                 }
                 '\x7f' | '\x08' => _ = screen.typed.pop(),
                 '\x15' => screen.typed.clear(),
-                _ => screen.typed.extend((!key.is_control()).then_some(key)),
+                _ => screen.typed.extend((key == '\t' || !key.is_control()).then_some(key)),
             }
         }
         screen.redraw();

@@ -1,6 +1,7 @@
 //! Markdown for a terminal. The only control sequences in it are its own styles.
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use unicode_width::UnicodeWidthStr;
 
 use crate::terminal::{harmless, table};
 
@@ -141,11 +142,7 @@ impl Writer {
                 let text = table(self.rows.take().unwrap_or_default());
                 let (head, body) = text.split_once('\n').unwrap_or_default();
                 let rule = "─".repeat(
-                    text.lines()
-                        .map(|line| line.chars().count())
-                        .max()
-                        .unwrap_or(0)
-                        .min(look.width),
+                    text.lines().map(UnicodeWidthStr::width).max().unwrap_or(0).min(look.width),
                 );
                 self.out +=
                     &format!("{}\n{}\n{body}", look.styled(BOLD, head), look.styled(DIM, &rule));
@@ -163,8 +160,7 @@ impl Writer {
         }
         for (index, word) in harmless(text).split([' ', '\n', '\t']).enumerate() {
             self.is_mid_word &= index == 0;
-            let (shown, columns) =
-                (look.styled(&self.styles.join(";"), word), word.chars().count());
+            let (shown, columns) = (look.styled(&self.styles.join(";"), word), word.width());
             match self.words.last_mut() {
                 _ if word.is_empty() => continue,
                 Some(last) if self.is_mid_word => {

@@ -34,6 +34,7 @@ const COMMANDS: [(&str, &str); 8] = [
     ("/help", "Show this"),
     ("/quit", "Leave, as Ctrl-D does"),
 ];
+const MOST_WORDS_IN_A_PATH: usize = 20;
 const KEYS: &str = "Alt-Enter or a backslash at the end starts a new line. Tab completes @file names.\nDuring a turn, type a line to steer it, or press Esc to stop it.";
 
 #[derive(clap::Args)]
@@ -50,6 +51,12 @@ struct Sitting {
     screen: Arc<Mutex<Screen>>,
     /// Typed during a turn, and too late for it.
     left_over: String,
+}
+
+/// As opposed to a message, which may start with a path.
+fn is_command(line: &str) -> bool {
+    let name = line.split_whitespace().next().and_then(|word| word.strip_prefix('/'));
+    name.is_some_and(|name| !name.contains(['/', '.']))
 }
 
 impl Chat {
@@ -183,7 +190,7 @@ impl Sitting {
             "/resume" => self.resume(
                 &self.app.conversations().peek(&self.app.conversations().resolve(rest)?)?,
             )?,
-            _ if command.starts_with('/') && !command[1..].contains(['/', '.']) => {
+            _ if is_command(line) => {
                 return Err(Problem::new(format!("There is no command {command}"))
                     .hint("/help lists them."));
             }
@@ -222,11 +229,19 @@ impl Sitting {
 
     /// The `@` was only for completing the name.
     fn without_marks(&self, line: &str) -> String {
-        let is_file = |word: &str| {
-            self.folder.join(word.trim_end_matches([',', '.', '?', '!', ':', ' ', '\n'])).exists()
+        let starts_with_file = |rest: &str| {
+            let ends = rest.match_indices([',', '.', '?', '!', ':', ' ', '\n']).map(|(at, _)| at);
+            ends.take(MOST_WORDS_IN_A_PATH)
+                .chain([rest.len()])
+                .any(|end| end > 0 && self.folder.join(&rest[..end]).exists())
         };
-        line.split_inclusive(char::is_whitespace)
-            .map(|word| word.strip_prefix('@').filter(|name| is_file(name)).unwrap_or(word))
+        let is_mark = |at: usize| {
+            line[..at].chars().next_back().is_none_or(char::is_whitespace)
+                && starts_with_file(&line[at + 1..])
+        };
+        line.char_indices()
+            .filter(|&(at, sign)| sign != '@' || !is_mark(at))
+            .map(|(_, sign)| sign)
             .collect()
     }
 

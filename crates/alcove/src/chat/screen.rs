@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use alcove_protocol::{Event, ModelInfo, Outcome};
 use alcove_runtime::size;
+use unicode_truncate::UnicodeTruncateStr;
 
 use super::markdown::{DIM, Look};
 use crate::steps::Step;
@@ -38,7 +39,8 @@ impl Screen {
                 .map(|(used, window)| format!("context {}%", used * 100 / window.max(1) as u64)),
         );
         parts.extend(self.tokens_a_second.map(|speed| format!("{speed:.0} tokens/s")));
-        parts.push(
+        parts.insert(
+            0,
             match (self.model.as_ref().and_then(|model| model.remote.as_ref()), self.left) {
                 (Some(host), _) => format!("REMOTE: all goes to {host}"),
                 (None, 0) => "nothing has left this machine".to_owned(),
@@ -50,18 +52,16 @@ impl Screen {
 
     pub(super) fn redraw(&self) {
         let room = terminal::width() - 2;
-        let line = match self
-            .typed
-            .char_indices()
-            .nth_back(room - 4)
-            .map_or(&*self.typed, |(start, _)| &self.typed[start..])
-        {
+        let typed = harmless(&self.typed).replace('\n', "↵").replace('\t', " ");
+        let line = match typed.unicode_truncate_start(room - 3).0 {
             "" if self.activity.is_empty() => String::new(),
             "" => look().styled(
                 DIM,
-                &one_line(&format!("{} · Esc stops · {}", self.activity, self.status()), room),
+                one_line(&format!("{} · Esc stops · {}", self.activity, self.status()), room)
+                    .unicode_truncate(room)
+                    .0,
             ),
-            typed => format!("› {}", harmless(typed).replace('\n', "↵")),
+            typed => format!("› {typed}"),
         };
         terminal::print(&format!("\r\x1b[K{line}"));
     }
@@ -163,7 +163,8 @@ impl Screen {
                 let reason = result
                     .text
                     .lines()
-                    .rfind(|line| !line.starts_with('[') && !line.trim().is_empty());
+                    .rfind(|line| !line.starts_with('[') && !line.trim().is_empty())
+                    .or(result.text.lines().next());
                 self.aside(&format!(
                     "    {}",
                     one_line(reason.unwrap_or("It failed."), terminal::width() - 5)

@@ -35,7 +35,8 @@ impl Undo {
 }
 
 pub fn take_back(app: &App, id: &str) -> Result<()> {
-    let report = session::undo(app, id)?.ok_or_else(|| nothing(format!("conversation {id}")))?;
+    let report =
+        session::undo(app, id, None)?.ok_or_else(|| nothing(format!("conversation {id}")))?;
     show(id, &report);
     if report.failed.is_empty() {
         return Ok(());

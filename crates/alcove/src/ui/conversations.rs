@@ -147,11 +147,7 @@ impl Backend {
 
     pub(super) fn undo(&self, given: &Given) -> Result<Value> {
         let id = self.id(given)?;
-        if self.app.undo().revertible_turn(&id)?.as_deref() != Some(given.text("turn")) {
-            return Err(Problem::new("That is no longer the last turn that changed files")
-                .hint("Reload the page."));
-        }
-        let report = session::undo(&self.app, &id)?.unwrap_or_default();
+        let report = session::undo(&self.app, &id, Some(given.text("turn")))?.unwrap_or_default();
         Ok(
             json!({"left": Value::from_iter(report.left_alone.iter().chain(&report.failed).map(|(path, why)| format!("{path} was left alone: {why}.")))}),
         )

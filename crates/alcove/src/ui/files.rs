@@ -108,7 +108,7 @@ impl Backend {
             "png" | "jpg" | "jpeg" | "gif" | "webp" | "svg" => json!({"kind": "image"}),
             _ => {
                 let page = preview::of(&self.app, &path, given.number("page").max(1))?;
-                let html = html::render(
+                let html = html::render_document(
                     &if page.is_plain {
                         crate::export::as_code(&page.markdown)
                     } else {

@@ -5,6 +5,9 @@ use std::ops::Range;
 use alcove_documents::check::citations_in;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd, TextMergeStream, html};
 
+const DOCUMENT_TAGS: [&str; 13] =
+    ["ins", "del", "hidden", "sup", "sub", "b", "i", "s", "br", "table", "tr", "th", "td"];
+
 fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('"', "&quot;").replace('<', "&lt;")
 }
@@ -72,6 +75,38 @@ fn with_citations(text: &str) -> Vec<Event<'static>> {
 
 /// A picture in it is one of `conversation`'s files.
 pub(super) fn render(markdown: &str, conversation: &str) -> String {
+    render_with(&[], markdown, conversation)
+}
+
+/// With the reader's marks of tracked changes, and its tables of merged cells.
+pub(super) fn render_document(markdown: &str, conversation: &str) -> String {
+    render_with(&DOCUMENT_TAGS, markdown, conversation)
+}
+
+/// `tag` is what stands between the brackets. Only a cell's spans are kept of its attributes.
+fn bare_tag(tag: &str, allowed: &[&str]) -> Option<String> {
+    let mut words = tag.split(' ');
+    let name =
+        words.next().filter(|name| allowed.contains(&name.strip_prefix('/').unwrap_or(name)))?;
+    let spans = words.filter_map(|word| {
+        let (span, count) =
+            word.split_once('=').filter(|(span, _)| ["rowspan", "colspan"].contains(span))?;
+        Some(format!(r#" {span}="{}""#, count.trim_matches('"').parse::<u16>().ok()?))
+    });
+    Some(format!("<{}{}>", name.replace("hidden", "mark"), String::from_iter(spans)))
+}
+
+fn with_tags_alone(allowed: &[&str], markup: &str) -> String {
+    let mut pieces = markup.split('<');
+    let start = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(start, |done, piece| {
+        let kept =
+            piece.split_once('>').and_then(|(tag, text)| Some(bare_tag(tag, allowed)? + text));
+        done + &kept.unwrap_or_else(|| format!("&lt;{piece}"))
+    })
+}
+
+fn render_with(allowed: &[&str], markdown: &str, conversation: &str) -> String {
     let (mut events, mut closers, mut is_code) = (Vec::new(), Vec::new(), false);
     let raw = |markup: String| Event::InlineHtml(markup.into());
     for event in TextMergeStream::new(Parser::new_ext(
@@ -80,7 +115,9 @@ pub(super) fn render(markdown: &str, conversation: &str) -> String {
     )) {
         match event {
             Event::InlineHtml(tag) if &*tag == "<br>" => events.push(Event::HardBreak),
-            Event::Html(text) | Event::InlineHtml(text) => events.push(Event::Text(text)),
+            Event::Html(text) | Event::InlineHtml(text) => {
+                events.push(raw(with_tags_alone(allowed, &text)))
+            }
             Event::SoftBreak => events.push(Event::HardBreak),
             Event::Start(Tag::HtmlBlock) => events.push(Event::Start(Tag::Paragraph)),
             Event::End(TagEnd::HtmlBlock) => events.push(Event::End(TagEnd::Paragraph)),
@@ -149,10 +186,25 @@ mod tests {
     }
 
     #[test]
+    fn tracked_changes_are_drawn_in_a_document_alone() {
+        let text = "In <del by=\"A\" onclick=\"x\">30</del> <hidden>days</hidden><img>";
+        assert_eq!(
+            render_document(text, "1"),
+            "<p>In <del>30</del> <mark>days</mark>&lt;img></p>\n"
+        );
+        assert!(render(text, "1").contains("&lt;del"));
+        assert!(
+            render_document("<table>\n<tr><td colspan=\"2\" id=a>A</td></tr>\n</table>", "1")
+                .contains("<tr><td colspan=\"2\">A</td></tr>")
+        );
+    }
+
+    #[test]
     fn whatever_is_written_only_our_own_tags_and_addresses_come_out() {
         let mut random = fastrand::Rng::with_seed(5);
         let pieces = [
             "<script>",
+            "<td onclick=a colspan=\"2>",
             "<img src=x onerror=a>",
             "![a](",
             "[a](",
@@ -169,7 +221,7 @@ mod tests {
             "é",
         ];
         for _ in 0..3000 {
-            let markup = render(
+            let markup = render_document(
                 &String::from_iter((0..random.usize(..8)).map(|_| random.choice(pieces).unwrap())),
                 "1",
             );
@@ -177,7 +229,7 @@ mod tests {
                 let parts = Vec::from_iter(tag.split('"'));
                 let name = tag.trim_start_matches('/').split([' ', '>']).next().unwrap();
                 assert!(
-                    ["p", "a", "button", "span", "img", "br", "pre", "code", "blockquote"]
+                    ["p", "a", "button", "span", "img", "br", "pre", "code", "blockquote", "td"]
                         .contains(&name),
                     "{markup}"
                 );

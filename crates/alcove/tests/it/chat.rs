@@ -27,7 +27,7 @@ fn until_prompt(terminal: &mut Terminal) -> String {
 #[test]
 fn a_chat_renders_completes_undoes_and_resumes() {
     let scene = Scene::new();
-    scene.write("reports/March.txt", "x");
+    scene.write("reports/March 26.txt", "x");
     let answer =
         "# Totals\n\n| Item | Sum |\n|---|---|\n| **Rent** | 40 |\n\nDone \x1b]0;title\x07 here.";
     let model = Script::new([write("sums.txt", "40"), say(answer), say("Second.")]);
@@ -45,7 +45,7 @@ fn a_chat_renders_completes_undoes_and_resumes() {
     }
     assert!(
         !shown.contains("\x1b]0;")
-            && model.context().contains("Sum reports/March.txt and\nsave it\nnow"),
+            && model.context().contains("Sum reports/March 26.txt and\nsave it\nnow"),
         "{}",
         model.context()
     );
@@ -94,6 +94,10 @@ fn during_a_turn_a_line_steers_an_approval_is_asked_and_esc_stops() {
     terminal.shows("• Run until");
     terminal.types("In Dutchx\x7f\r");
     terminal.shows("› In Dutch\x1b[0m");
+    terminal.types("a\tb\rc\td");
+    terminal.shows("a b↵c d");
+    terminal.types("\r");
+    terminal.shows("c\td\x1b[0m");
     scene.write("go", "");
     assert!(terminal.answers("y").contains("│ herons"));
     terminal.shows("Half a thought");
@@ -102,7 +106,7 @@ fn during_a_turn_a_line_steers_an_approval_is_asked_and_esc_stops() {
     assert!(
         shown.contains("Stopped.")
             && shown.contains("left this machine: 1")
-            && model.context().contains("\nIn Dutch\n"),
+            && model.context().contains("\nIn Dutch\na\tb\nc\td\n"),
         "{shown}"
     );
     assert!(enter(&mut terminal, "/compact").contains("Compacted the context"));

@@ -100,6 +100,17 @@ fn only_the_holder_of_the_token_gets_in_and_only_from_the_apps_own_page() {
 }
 
 #[test]
+fn an_undo_that_is_asked_for_many_times_at_once_takes_back_one_turn() {
+    let (scene, model) =
+        (Scene::new(), Script::new([write("a.txt", "1"), say("Done."), write("b.txt", "2")]));
+    scene.run(&model).succeeds();
+    scene.alcove(&["resume", "More"]).succeeds();
+    let (_ui, url) = ui(&scene, &[]);
+    browse(&scene, "undo", &url);
+    assert_eq!((scene.read("a.txt"), scene.read("b.txt")), (Some("1".into()), None));
+}
+
+#[test]
 fn a_person_works_approves_reloads_previews_undoes_and_branches() {
     let site = Http::serve(|_| {
         web::page("Late payment rules", "<p>Interest is due after thirty days.</p>")
@@ -189,7 +200,8 @@ fn a_first_run_offers_a_model_and_the_settings_run_the_real_commands() {
     assert!(
         settings.contains(&model.url)
             && settings.contains("provider = \"brave\"")
-            && model.context().contains("Hello"),
+            && model.context().contains("Hello\nAttached: first.txt")
+            && scene.read("first.txt").is_some(),
         "{settings}"
     );
     assert_eq!(crate::support::files_holding(&scene.state, "typed-key-4711").len(), 1);

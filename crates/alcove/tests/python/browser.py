@@ -24,8 +24,18 @@ def say(page, text):
     page.keyboard.press("Enter")
 
 
+def drop(page, name):
+    script = """name => { const data = new DataTransfer(); data.items.add(new File(['Dropped'], name));
+        dispatchEvent(new DragEvent('drop', {dataTransfer: data})) }"""
+    page.evaluate(script, name)
+
+
 def work(page):
     expect(page.get_by_role("button", name="Nothing has left this machine")).to_be_visible()
+    expect(page.get_by_label("Message")).to_be_visible()
+    drop(page, "early.txt")
+    page.get_by_role("button", name="early.txt").click()
+    assert not Path("early.txt").exists()
     press(page, "Change folder")
     press(page, "invoices/")
     press(page, "↑ Up one level")
@@ -89,13 +99,15 @@ def work(page):
     expect(page.get_by_text("You took back the changes")).to_be_visible()
     expect(page.get_by_role("button", name="Undo these changes")).to_be_hidden()
 
-    drop = """() => { const data = new DataTransfer(); data.items.add(new File(['Dropped'], 'dropped.txt'));
-        dispatchEvent(new DragEvent('drop', {dataTransfer: data})) }"""
-    page.evaluate(drop)
+    drop(page, "dropped.txt")
     expect(page.get_by_label("Message")).to_have_value("Attached: dropped.txt\n")
     say(page, "Now a reminder")
     expect(page.locator("strong", has_text="reminder")).to_be_visible()
+    say(page, "Be polite")
+    expect(page.locator(".said", has_text="Be polite")).to_be_visible()
+    page.get_by_label("Message").fill("and")
     press(page, "Stop")
+    expect(page.get_by_label("Message")).to_have_value("Be polite\nand")
     expect(page.get_by_role("button", name="Go on with it")).to_be_visible()
     press(page, "Branch from here")
     expect(page.get_by_label("Message")).to_have_value("Now a reminder")
@@ -104,6 +116,14 @@ def work(page):
     expect(page.locator("#history a")).to_have_count(2)
     page.get_by_label("Search conversations").fill("REMINDER")
     expect(page.locator("#history a")).to_have_count(1)
+
+
+def undo(page):
+    page.locator("#history a").click()
+    turn = page.get_by_role("button", name="Undo these changes").get_attribute("data-turn")
+    script = """turn => Promise.all([...Array(12)].map(async () => (await fetch('/api/undo',
+        {method: 'POST', body: JSON.stringify({id: location.hash.slice(4), turn})})).ok))"""
+    assert sum(page.evaluate(script, turn)) == 1
 
 
 def hostile(page):
@@ -139,6 +159,8 @@ def first_run(page):
     page.keyboard.press("Enter")
     expect(web.get_by_role("button", name="Turn off")).to_be_visible()
     page.get_by_role("link", name="New conversation").click()
+    expect(page.get_by_label("Message")).to_be_visible()
+    drop(page, "first.txt")
     say(page, "Hello")
     expect(page.get_by_text("Done.", exact=True)).to_be_visible()
 
