@@ -114,7 +114,7 @@ export async function showConversation(id, signal) {
 
   await watch(id, signal, show).catch((error) => {
     if (signal.aborted || !latest) throw error;
-    const problem = { cause: "This page has lost touch with Alcove", hint: `${error.message} Your conversation is saved.` };
+    const problem = { cause: error.message.replace(/\.$/, ""), hint: "The conversation is saved. To go on, open the address that `alcove ui` prints." };
     show({ live: { ...latest.live, is_running: false, question: null, problem } });
   });
 }

@@ -55,7 +55,7 @@ function row(name, remark, ...controls) {
 }
 
 /** @param {Json} settings @param {Run} run @param {(model: string) => unknown} install */
-function sections({ model, models, web, advisor, accounts, servers, skills, skills_folder, disk, home }, run, install) {
+function sections({ model, models, has_toolbox, web, advisor, accounts, servers, skills, skills_folder, disk, home }, run, install) {
   const modelRow = (/** @type {Json} */ { name, size, fits, is_installed }) => {
     const isUsed = !model.server && model.model === name;
     return row(name, [size, isUsed && "in use", !fits && "too large for this machine"].filter(Boolean).join(" · "),
@@ -66,6 +66,8 @@ function sections({ model, models, web, advisor, accounts, servers, skills, skil
   return [
     section("Model", "It does the work, for each new conversation.", ...models.map(modelRow), model.server && row(model.server, "in use"),
       form(run, "Use a server of your own", ["setup", "--default"], [needed("--server", "Address", "http://127.0.0.1:8000/v1"), { flag: "--model", label: "Model, if it has several" }], "Use it")),
+    !has_toolbox && section("Toolbox", "Without it, the model cannot make workbooks, charts or documents.",
+      row("Python and its libraries", "up to 2 GB", button("Install", () => run(["setup", "--toolbox", "--yes"])))),
     section("Web", `${web ? "On" : "Off"}. Queries go to a search provider, and pages come from their own servers.`, state("web", web, web?.provider),
       form(run, web ? "Change it" : "Turn it on", ["enable", "web"], [
         { flag: "--provider", label: "Provider", value: web?.provider, choices: { tavily: "Tavily (needs no account)", brave: "Brave", perplexity: "Perplexity", searxng: "SearXNG" } },

@@ -5,6 +5,8 @@ import { ending } from "./ending.js";
 
 /** @typedef {import("./api.js").Json} Json */
 
+const GROUP_ROWS = 100;
+
 /** Its contents are made only once it is opened. @param {HTMLElement} summary @param {string} style @param {() => import("./dom.js").Child[]} contents */
 function folded(summary, style, contents) {
   const body = make("div");
@@ -24,10 +26,22 @@ class Steps {
   rows = [];
   count = 0;
   summary = make("summary");
-  fold = folded(this.summary, "steps", () => this.rows.map((row) => (row.element ??= Steps.draw(row))));
+  fold = folded(this.summary, "steps", () => this.draw());
+  /** @type {HTMLElement[]} */
+  groups = [];
+  drawn = 0;
+
+  /** In groups, so that the browser passes over those out of sight quickly. */
+  draw() {
+    for (; this.drawn < this.rows.length; this.drawn += 1) {
+      const [row, group] = [this.rows[this.drawn], (this.groups[Math.floor(this.drawn / GROUP_ROWS)] ??= make("div", { class: "step-group" }))];
+      group.append((row.element = Steps.drawRow(row)));
+    }
+    return this.groups;
+  }
 
   /** @param {Json} row */
-  static draw(row) {
+  static drawRow(row) {
     if (row.html) return prose(row.html);
     row.fold = folded(make("summary", {}, row.title), row.failed ? "step failed" : "step", () => [block(row.detail), block(row.result ?? "")]);
     return row.fold.element;
@@ -38,7 +52,7 @@ class Steps {
     this.rows.push(row);
     this.count += row.id ? 1 : 0;
     this.summary.textContent = this.count ? `${counted(this.count, "step")} · ${row.title ?? "Write"}` : "Reasoning";
-    if (this.fold.element.open) this.fold.body.append((row.element = Steps.draw(row)));
+    if (this.fold.element.open) this.fold.body.append(...this.draw().filter((group) => !group.isConnected));
   }
 
   /** @param {Json} result */

@@ -35,7 +35,7 @@ const COMMANDS: [(&str, &str); 8] = [
     ("/quit", "Leave, as Ctrl-D does"),
 ];
 const MOST_WORDS_IN_A_PATH: usize = 20;
-const KEYS: &str = "Alt-Enter or a backslash at the end starts a new line. Tab completes @file names.\nDuring a turn, type a line to steer it, or press Esc to stop it.";
+const KEYS: &str = "Alt-Enter or a last backslash starts a new line. Tab completes @file names.\nDuring a turn, type a line to steer it, or press Esc to stop it.";
 
 #[derive(clap::Args)]
 pub struct Chat {

@@ -130,6 +130,7 @@ impl Backend {
             .chain([("Models", installed.iter().map(|model| model.bytes()).sum::<u64>())]);
         Ok(json!({
             "model": settings.model, "models": Value::from_iter(listed.chain(others)), "web": settings.web, "advisor": settings.advisor,
+            "has_toolbox": app.runtime().toolbox()?.is_some(),
             "accounts": Value::from_iter(settings.accounts.iter().map(|account| json!({"name": account.name(), "write": account.write}))),
             "servers": Value::from_iter(settings.mcp.keys().map(String::as_str)), "skills_folder": app.skills_folder().to_string_lossy(),
             "skills": Value::from_iter(skills.skills().map(|skill| json!({"name": skill.name, "description": skill.description, "is_on": skill.advertised}))),
