@@ -172,6 +172,12 @@ fn is_like_a_name(text: &str, place: Range<usize>) -> bool {
     text[place].contains(char::is_uppercase) && !CODE.is_match(word)
 }
 
+/// The network can take `OSError:` for a speaker, and it is what a failure is known by.
+fn names_an_exception(words: &str) -> bool {
+    words.bytes().all(|letter| letter.is_ascii_alphabetic())
+        && ["Error", "Exception", "Warning"].iter().any(|end| words.ends_with(end))
+}
+
 /// Of a script that parts its words with spaces.
 pub(crate) fn is_in_word(letter: char) -> bool {
     letter.is_alphanumeric() && (letter < '\u{e00}' || ('\u{1e00}'..'\u{2000}').contains(&letter))
@@ -199,7 +205,9 @@ pub(crate) fn findings(text: &str, tokens: &[Token]) -> Vec<Finding> {
         let end = text.len() - text[end..].trim_start_matches(is_in_word).len();
         // With a time of day it is a log's, and nobody's birthday.
         let is_timestamp = kind == Kind::Date && text[start..end].contains(':');
-        findings.extend((!is_timestamp).then_some(Finding { place: start..end, kind }));
+        let is_left =
+            is_timestamp || (kind == Kind::Person && names_an_exception(&text[start..end]));
+        findings.extend((!is_left).then_some(Finding { place: start..end, kind }));
     }
     findings
 }

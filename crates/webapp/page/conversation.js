@@ -101,7 +101,9 @@ export async function showConversation(id, signal) {
     if (log && !folder) fill(byId("place"), make("span", { title: (folder = log.folder) }, folder.split("/").pop()), " ", button("Forget", () => askToForget(id), "quiet"));
     if (left) showWhatLeft(left);
     thread.offerUndo(update.revertible ?? null);
-    now.draw(update, thread.isUnfinished && !live.is_running);
+    // A reply can reach the log a moment before it leaves the live view.
+    const isLogged = update.html === thread.latestReply || log?.items.some((/** @type {Json} */ item) => item.kind === "reply");
+    now.draw({ live, html: isLogged ? "" : update.html }, thread.isUnfinished && !live.is_running);
     writing.setState(live.is_running, status(live));
     if (!live.is_running && (wasRunning || isFirst)) restore(live);
     if (live.is_running && !live.question) announce(live.progress == null ? live.activity : "Working");

@@ -72,6 +72,7 @@ export class Thread {
   steps = null;
   /** A reply with no calls, which the turn's end repeats with its sources. @type {HTMLElement | null} */
   answer = null;
+  latestReply = "";
   isUnfinished = false;
 
   /** @param {string} id @param {(item: Json) => unknown} branch */
@@ -93,6 +94,7 @@ export class Thread {
       this.element.append((this.turn = make("article", { class: "turn stack" }, said)));
       [this.steps, this.answer, this.isUnfinished] = [null, null, true];
     } else if (item.kind === "reply") {
+      this.latestReply = item.html;
       if (item.reasoning) this.addStep({ title: "Think", detail: item.reasoning });
       if (item.html && item.steps.length) this.addStep({ html: item.html });
       for (const step of item.steps) this.addStep(step);
