@@ -1,6 +1,6 @@
 //! Events and approvals, as the protocol has them.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use alcove_protocol::{
     Cancel, Event, Message, Outcome, Person, Proposal, Result, ToolResult, Verdict,
@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::wire::{self, Wire};
 use crate::export::{as_code, as_text};
+use crate::locking::locked;
 use crate::steps::Step;
 
 /// One turn's way to the editor.
@@ -76,8 +77,7 @@ pub(super) fn replay(conversation: &Conversation) {
 
 impl Editor {
     pub(super) fn show(&self, event: Event) {
-        let (session, (held, whole)) =
-            (&*self.session, &mut *self.reply.lock().unwrap_or_else(PoisonError::into_inner));
+        let (session, (held, whole)) = (&*self.session, &mut *locked(&self.reply));
         let say = |text: &str| chunk(session, "agent_message", &without_images(text));
         if let Event::Text { text } = &event {
             (*held, *whole) = (format!("{held}{text}"), format!("{whole}{text}"));

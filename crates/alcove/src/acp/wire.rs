@@ -1,13 +1,14 @@
 //! JSON-RPC, one message a line, with requests going both ways.
 
 use std::collections::HashMap;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Mutex, PoisonError};
 
 use alcove_protocol::{Cancel, Result};
 use serde_json::{Value, json};
 
+use crate::locking::locked;
 use crate::terminal;
 
 pub(super) const NOT_JSON: i32 = -32700;
@@ -50,7 +51,7 @@ impl Wire {
     ) -> Result<Value> {
         let (id, (sender, receiver)) =
             (self.count.fetch_add(1, Ordering::Relaxed), mpsc::channel());
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner).insert(id, sender);
+        locked(&self.waiting).insert(id, sender);
         send(json!({"id": id, "method": method, "params": parameters}));
         loop {
             cancel.check()?;
@@ -61,9 +62,7 @@ impl Wire {
     }
 
     pub(super) fn take_response(&self, mut message: Value) {
-        let waiting = message["id"]
-            .as_u64()
-            .and_then(|id| self.waiting.lock().unwrap_or_else(PoisonError::into_inner).remove(&id));
+        let waiting = message["id"].as_u64().and_then(|id| locked(&self.waiting).remove(&id));
         waiting.map(|sender| sender.send(message["result"].take()));
     }
 }

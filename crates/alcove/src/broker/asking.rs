@@ -1,7 +1,7 @@
 //! Puts one question to the model, in a fresh context, for a command inside the sandbox.
 
 use std::ops::ControlFlow;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use alcove_agent::Watch;
@@ -12,6 +12,7 @@ use alcove_protocol::{
 
 use super::Desk;
 use crate::connect;
+use crate::locking::locked;
 
 const MOST_TRIES: u32 = 3;
 
@@ -21,7 +22,7 @@ pub(super) struct Connections(Mutex<Vec<Box<dyn Model>>>);
 
 impl Desk {
     pub(super) fn connect(&self) -> Result<Box<dyn Model>> {
-        let choice = self.model.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let choice = locked(&self.model).clone();
         let conversation = self.tools.as_ref().map(|tools| &*tools.conversation);
         Ok(connect::model(
             &self.app,
@@ -33,7 +34,7 @@ impl Desk {
     }
 
     fn with_model<T>(&self, work: impl FnOnce(&mut dyn Model) -> Result<T>) -> Result<T> {
-        let idle = || self.connections.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = || locked(&self.connections.0);
         let spare = idle().pop();
         let mut model = spare.map_or_else(|| self.connect(), Ok)?;
         let result = work(&mut *model);

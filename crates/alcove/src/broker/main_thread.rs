@@ -1,12 +1,14 @@
 //! What the broker knows of the conversation on whose behalf it works.
 
 use std::ops::ControlFlow;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use alcove_documents::check::Figures;
 use alcove_protocol::{
     Cancel, Completion, Message, Model, ModelError, ModelInfo, OnDelta, Request, ToolSpec,
 };
+
+use crate::locking::locked;
 
 /// A server drops the prompts that it has used least lately. So the conversation's is used again
 /// after this many others, or after others of a window's length.
@@ -38,7 +40,7 @@ struct Observed {
 
 impl MainThread {
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 
     pub fn observe(&self, model: Box<dyn Model>) -> Box<dyn Model> {

@@ -7,7 +7,7 @@ mod main_thread;
 mod side_task;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use alcove_protocol::{
     Broker, BrokerJob, BrokerReply, BrokerRequest, Event, FileCopy, Model, Problem, Result,
@@ -19,6 +19,7 @@ use clap::Parser;
 
 use crate::app::App;
 use crate::commands::doctor;
+use crate::locking::locked;
 use crate::outside::{Material, Services};
 pub use helper::ask_helper;
 use inside::{Inside, TOKENS_IN_A_SHELL};
@@ -86,7 +87,7 @@ impl Desk {
 
     /// Takes note of the conversation's own model, which `choice` now names.
     pub fn attend(&self, model: Box<dyn Model>, choice: &ModelChoice) -> Box<dyn Model> {
-        self.model.lock().unwrap_or_else(PoisonError::into_inner).clone_from(choice);
+        locked(&self.model).clone_from(choice);
         model.info().window.inspect(|&window| _ = self.window.set(window));
         self.main.observe(model)
     }

@@ -2,7 +2,7 @@
 
 use std::io::stdin;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use alcove_protocol::{Cancel, Context, Person, Proposal, Result, Verdict};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -11,6 +11,7 @@ use rustix::termios::{
 };
 
 use super::screen::Screen;
+use crate::locking::locked;
 
 const ESCAPE: &str = "\x1b";
 
@@ -24,10 +25,6 @@ pub(super) struct Keyboard {
     /// The terminal's usual mode. Whoever holds it has the keys.
     usual: Mutex<Termios>,
     is_over: AtomicBool,
-}
-
-pub(super) fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn has_input(milliseconds: i64) -> bool {

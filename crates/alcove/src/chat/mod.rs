@@ -18,9 +18,10 @@ use rustyline::error::ReadlineError;
 use crate::app::App;
 use crate::cli::{ModelFlags, TurnFlags};
 use crate::commands::{self, run::Run};
+use crate::locking::locked;
 use crate::session;
 use crate::terminal::{self, one_line, say};
-use keyboard::{Keyboard, locked};
+use keyboard::Keyboard;
 use markdown::{BOLD, DIM};
 use screen::{Screen, look};
 

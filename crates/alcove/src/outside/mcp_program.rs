@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::net::Shutdown;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -14,6 +14,7 @@ use alcove_skills::Library;
 
 use crate::app::App;
 use crate::cli::GrantFlags;
+use crate::locking::locked;
 
 const LONGEST_COMPLAINT: usize = 600;
 
@@ -65,7 +66,7 @@ pub fn launcher(app: &App) -> Launcher {
         let command = server.command.iter().map(Into::into).collect();
         let thread = std::thread::spawn(move || {
             let note = |text: &str| {
-                let mut written = written.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut written = locked(&written);
                 *written += text;
                 // More than is shown, so that no secret is cut before it is taken out.
                 let excess =
@@ -96,7 +97,7 @@ pub fn launcher(app: &App) -> Launcher {
 
 impl Program for Confined {
     fn complaint(&self) -> String {
-        let errors = self.errors.lock().unwrap_or_else(PoisonError::into_inner);
+        let errors = locked(&self.errors);
         let start = errors.floor_char_boundary(errors.len().saturating_sub(LONGEST_COMPLAINT));
         errors[errors[..start].rfind('\n').map_or(0, |end| end + 1)..].to_owned()
     }

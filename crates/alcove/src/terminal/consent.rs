@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use alcove_protocol::{Cancel, Context, Person, Proposal, Result, Verdict};
 use rustix::termios::{QueueSelector, tcflush};
 
 use super::{ask, harmless, has_colour, one_line, print_aside, show_problem};
+use crate::locking::locked;
 
 /// Commands may run side by side, and an answer must not go to the wrong question.
 static ASKING: Mutex<()> = Mutex::new(());
@@ -24,7 +25,7 @@ pub fn person(home: &Path) -> Option<Arc<dyn Person>> {
 
 impl Person for AtTerminal {
     fn approve(&self, proposal: &Proposal, cancel: &Cancel) -> Result<Verdict> {
-        let _turn = ASKING.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = locked(&ASKING);
         let question = if proposal.is_editable {
             "Send it? [y]es, [e]dit, [N]o: "
         } else {
@@ -52,7 +53,7 @@ impl Person for AtTerminal {
 
     /// The listing is on the screen already, as a notice.
     fn agrees_to_download(&self, _listing: &str, cancel: &Cancel) -> Result<bool> {
-        let _turn = ASKING.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = locked(&ASKING);
         Ok(matches!(ask("Download now? [y/N] ", cancel)?.to_lowercase().as_str(), "y" | "yes"))
     }
 }

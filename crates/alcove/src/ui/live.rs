@@ -1,13 +1,14 @@
 //! What a run is doing now. All that it has done is in its log.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use alcove_protocol::{Cancel, Event, Person, Problem, Proposal, Result, Verdict};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::app::App;
+use crate::locking::locked;
 
 /// Counts every change of every run, so that no two states or questions have the same number.
 static CLOCK: AtomicUsize = AtomicUsize::new(1);
@@ -54,7 +55,7 @@ impl Live {
     }
 
     pub(super) fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.state)
     }
 
     pub(super) fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
@@ -86,7 +87,7 @@ impl Live {
     }
 
     fn ask(&self, mut question: Value, cancel: &Cancel) -> Result<Verdict> {
-        let _turn = self.asking.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = locked(&self.asking);
         self.change(|state| {
             question["number"] = json!(state.version);
             (state.question, state.verdict) = (Some(question), None);

@@ -9,7 +9,7 @@ mod preview;
 mod transcript;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use alcove_protocol::{Cancel, Context, Problem, Result};
 use alcove_webapp::{Answer, Call, Server};
@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 
 use crate::app::App;
 use crate::cli::TurnFlags;
+use crate::locking::locked;
 use crate::terminal;
 use live::Live;
 pub use preview::run_helper;
@@ -85,7 +86,7 @@ impl Ui {
 
 impl Backend {
     fn runs(&self) -> std::sync::MutexGuard<'_, HashMap<String, Arc<Live>>> {
-        self.runs.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.runs)
     }
 
     fn run(&self, id: &str) -> Option<Arc<Live>> {
