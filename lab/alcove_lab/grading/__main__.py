@@ -1,0 +1,13 @@
+"""grading CHECKS FOLDER LOGS: scores a folder, and writes Harbor's reward.txt with the reasons beside it."""
+
+import json
+import sys
+from pathlib import Path
+
+from .check import grade
+from .stored import load
+
+checks, folder, logs = map(Path, sys.argv[1:])
+result = grade(load(checks.read_text()), folder)
+(logs / "checks.json").write_text(json.dumps(result.details, indent=1))
+(logs / "reward.txt").write_text(f"{result.reward:.4f}\n")

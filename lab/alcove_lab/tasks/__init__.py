@@ -1,0 +1,1 @@
+"""Synthesises the benchmark's tasks from a seed."""

@@ -1,0 +1,3 @@
+from ...task import Family
+
+FAMILIES: list[Family] = []
