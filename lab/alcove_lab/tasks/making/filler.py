@@ -4,7 +4,24 @@ from random import Random
 
 from ..world import World
 
-_SUBJECTS = ('the quarterly planning cycle', 'the warehouse layout', 'supplier onboarding', 'the travel policy', 'customer feedback', 'the training calendar', 'fleet maintenance', 'the archive move', 'packaging waste', 'the intranet redesign', 'stock counting', 'the visitor procedure', 'energy use at the depot', 'the mentoring scheme', 'returns handling')_SENTENCES = (
+_SUBJECTS = (
+    "the quarterly planning cycle",
+    "the warehouse layout",
+    "supplier onboarding",
+    "the travel policy",
+    "customer feedback",
+    "the training calendar",
+    "fleet maintenance",
+    "the archive move",
+    "packaging waste",
+    "the intranet redesign",
+    "stock counting",
+    "the visitor procedure",
+    "energy use at the depot",
+    "the mentoring scheme",
+    "returns handling",
+)
+_SENTENCES = (
     "{person} gave an update on {subject}, and nothing was raised that needs a decision.",
     "Work on {subject} is going on as planned, with {count} small items still open.",
     "The team in {city} has asked for more notice before any change to {subject}.",
