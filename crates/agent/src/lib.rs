@@ -10,6 +10,7 @@ mod sizing;
 mod tools;
 mod turn;
 mod verify;
+mod without;
 mod workbench;
 
 pub use context::page_tokens;
@@ -17,4 +18,5 @@ pub use files::run_helper;
 pub use hooks::Limits;
 pub use recovery::runaway::Watch;
 pub use turn::{Agent, Inbox, Parts};
+pub use without::Without;
 pub use workbench::{Command, Ran, Workbench};

@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 use crate::context::markers;
 use crate::files::{Operation, ReadArguments};
 use crate::tools::{advisor, skill};
-use crate::{Workbench, verify};
+use crate::{Without, Workbench, verify};
 
 const STANDING_INSTRUCTIONS: &str = "AGENTS.md";
 
@@ -57,10 +57,16 @@ impl Prompt {
         model: &ModelInfo,
         skills: &Library,
         has_advisor: bool,
+        without: Without,
         standing_instructions: Option<String>,
     ) -> Self {
         let (mut tools, mut examples) = (tools(), Vec::new());
-        tools.retain(|tool| has_advisor || tool.name != advisor::NAME);
+        tools.retain(|tool| match tool.name.as_str() {
+            advisor::NAME => has_advisor,
+            skill::NAME => model.native_tools && !without.skills,
+            verify::TOOL => model.native_tools && !without.verification,
+            _ => true,
+        });
         if !model.vision {
             tools
                 .iter_mut()
@@ -68,13 +74,10 @@ impl Prompt {
         }
         let mut parts = Vec::new();
         if model.native_tools {
-            parts.extend([
-                include_str!("../prompts/system.md").trim_end().to_owned(),
-                skill::listing(skills),
-            ]);
+            parts.push(include_str!("../prompts/system.md").trim_end().to_owned());
+            parts.extend((!without.skills).then(|| skill::listing(skills)));
         } else {
             parts.push(include_str!("../prompts/brief.md").trim_end().to_owned());
-            tools.retain(|tool| ![skill::NAME, verify::TOOL].contains(&tool.name.as_str()));
             let file = toml::from_str::<Examples>(include_str!("../prompts/examples.toml"))
                 .expect("the tests parse this file");
             examples.extend(file.example.into_iter().flat_map(Example::into_messages));

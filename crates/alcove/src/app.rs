@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use alcove_agent::Without;
 use alcove_gate::{Approval, Gate, Keys, Ledger, Offer};
 use alcove_protocol::{Cancel, Context, Event, EventSink, Person, Problem, Result};
 use alcove_runtime::{Program, Runtime, size};
@@ -35,6 +36,8 @@ pub struct App {
     pub cancel: Cancel,
     /// `None` when there is nobody to ask.
     pub person: Option<Arc<dyn Person>>,
+    /// Here so that a side task goes without the same parts.
+    pub without: Without,
     program: PathBuf,
     persons_umask: u32,
 }
@@ -69,6 +72,7 @@ impl App {
             flags: flags.clone(),
             events,
             cancel,
+            without: Without::default(),
             program,
             persons_umask,
         })

@@ -3,10 +3,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use alcove_agent::Without;
 use alcove_protocol::{Context, Effort, Result};
 use alcove_services::connectors::GRANTS;
 use alcove_store::ModelChoice;
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
 use crate::commands::{
     connect, connectors, disable, doctor, enable, export, find, forget, history, inside, ledger,
@@ -211,10 +212,30 @@ pub struct TurnFlags {
     /// The model takes images, though its server does not say so
     #[arg(long)]
     pub vision: bool,
+    /// Leave out these parts of the harness, to measure what each adds
+    #[arg(long, value_name = "PARTS", value_delimiter = ',')]
+    without: Vec<Part>,
     #[command(flatten)]
     pub model: ModelFlags,
     #[command(flatten)]
     pub grants: GrantFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Verification,
+    Skills,
+    Compaction,
+}
+
+impl TurnFlags {
+    pub fn without(&self) -> Without {
+        Without {
+            verification: self.without.contains(&Part::Verification),
+            skills: self.without.contains(&Part::Skills),
+            compaction: self.without.contains(&Part::Compaction),
+        }
+    }
 }
 
 fn parse_grant(text: &str) -> Result<String, String> {

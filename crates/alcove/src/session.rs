@@ -135,6 +135,8 @@ pub fn agent(
     mut conversation: Conversation,
     inbox: Inbox,
 ) -> Result<Agent> {
+    let app = &mut app.clone();
+    app.without = flags.without();
     let grants = app.grants(conversation.workspace(), &flags.grants)?;
     let earlier = conversation
         .entries()
@@ -175,6 +177,7 @@ pub fn agent(
         conversation,
         skills,
         limits,
+        without: app.without,
         inbox,
     })
 }

@@ -139,7 +139,7 @@ impl Agent {
     /// if need be of a call made for the purpose: a user message would make some templates drop
     /// the turn's reasoning, and so lose the cache.
     pub(super) fn interject(&mut self, mut reply: Reply, answer: Answer) -> Result<()> {
-        if reply.calls.is_empty() && self.model.info().native_tools {
+        if reply.calls.is_empty() && self.model.info().native_tools && !self.without.verification {
             self.history.add(Entry::Original(reply.clone()))?;
             reply.calls.push(ToolCall::new(verify::TOOL, "{}"));
         }

@@ -30,18 +30,21 @@ pub(super) struct Aside<'a> {
 }
 
 impl Agent {
-    pub(super) fn ask(&mut self) -> Result<Completion> {
+    /// `None` if the window is full and no room may be made.
+    pub(super) fn ask(&mut self) -> Result<Option<Completion>> {
         let cancel = self.workbench.cancel.clone();
         let mut pauses = RETRY_PAUSES.iter();
         let mut overflows = 0;
         loop {
             cancel.check()?;
-            self.make_room()?;
+            if !self.make_room()? {
+                return Ok(None);
+            }
             match self.request(None) {
                 Ok(completion) => {
                     self.turn.trajectory.spent.requests += 1;
                     self.account_for(&completion)?;
-                    return Ok(completion);
+                    return Ok(Some(completion));
                 }
                 Err(ModelError::Transient(problem)) if !cancel.is_requested() => {
                     let &pause = pauses.next().ok_or_else(|| problem.clone())?;

@@ -1,7 +1,7 @@
 //! Makes room in the context. Nothing changes until one entry in the log replaces all of it, so a
 //! failure or a crash part of the way loses nothing.
 
-use alcove_protocol::{Compaction, Event, Message, Result, Said};
+use alcove_protocol::{Compaction, Event, Message, Problem, Result, Said};
 use alcove_store::Entry;
 
 use super::Agent;
@@ -18,16 +18,30 @@ const RECENT_STEPS: usize = 15;
 const SMALLEST_WORTH_IT: usize = 3000;
 
 impl Agent {
-    pub(super) fn make_room(&mut self) -> Result<()> {
+    /// Returns whether there is room for a request.
+    pub(super) fn make_room(&mut self) -> Result<bool> {
         if self.history.used() <= self.budget.limit() {
-            Ok(())
+            Ok(true)
+        } else if self.without.compaction {
+            Ok(false)
         } else {
-            self.compact_within(self.budget.limit())
+            self.compact_within(self.budget.limit()).map(|()| true)
         }
+    }
+
+    pub(super) fn full_window(&self) -> Problem {
+        Problem::new(format!(
+            "The window of {} tokens is full, and compaction is off",
+            self.budget.working()
+        ))
+        .hint("Resume without `--without compaction`.")
     }
 
     /// At the person's wish, between turns: as if the context were full now.
     pub fn compact(&mut self) -> Result<()> {
+        if self.without.compaction {
+            return Err(Problem::new("Compaction is off").hint("Leave out `--without compaction`."));
+        }
         self.compact_within(
             self.history
                 .used()

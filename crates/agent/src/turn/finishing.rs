@@ -23,6 +23,10 @@ impl Agent {
             self.history.push(Message::Assistant(reply))?;
             return self.steer(text).map(|()| None);
         }
+        if self.without.verification {
+            self.history.push(Message::Assistant(reply))?;
+            return Ok(Some(Outcome::Finished { answer }));
+        }
         let evidence = self.evidence(&answer, false)?;
         let web = Retrieved::open(&self.workbench.policy().results);
         let miscited = web.as_ref().map(|web| self.miscitations(web, &answer)).unwrap_or_default();
@@ -140,7 +144,7 @@ impl Agent {
     }
 
     pub(super) fn may_verify(&self) -> bool {
-        self.turn.verifications < verify::MOST_PER_TURN
+        !self.without.verification && self.turn.verifications < verify::MOST_PER_TURN
     }
 
     fn verification(&mut self, evidence: &Evidence) -> String {

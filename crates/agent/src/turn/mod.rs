@@ -16,7 +16,7 @@ use crate::context::{Budget, History};
 use crate::hooks::Trajectory;
 use crate::prompt::{self, Prompt};
 use crate::recovery::{self, Reading};
-use crate::{Limits, Workbench};
+use crate::{Limits, Without, Workbench};
 
 /// Gives what the person has typed since it was last asked, and never waits.
 pub type Inbox = Box<dyn FnMut() -> Option<String>>;
@@ -27,6 +27,7 @@ pub struct Parts {
     pub conversation: Conversation,
     pub skills: Library,
     pub limits: Limits,
+    pub without: Without,
     pub inbox: Inbox,
     pub advisor: Option<Box<dyn Advisor>>,
 }
@@ -36,6 +37,7 @@ pub struct Agent {
     workbench: Workbench,
     skills: Library,
     limits: Limits,
+    without: Without,
     inbox: Inbox,
     advisor: Option<Box<dyn Advisor>>,
     history: History,
@@ -76,13 +78,14 @@ impl Turn {
 
 impl Agent {
     pub fn new(
-        Parts { model, mut workbench, conversation, skills, limits, inbox, advisor }: Parts,
+        Parts { model, mut workbench, conversation, skills, limits, without, inbox, advisor }: Parts,
     ) -> Result<Self> {
         let budget = Budget::new(model.info().window);
         let mut prompt = Prompt::new(
             model.info(),
             &skills,
             advisor.is_some(),
+            without,
             prompt::standing_instructions(&mut workbench, budget.working() / 8)?,
         );
         let history =
@@ -90,8 +93,9 @@ impl Agent {
         Ok(Self {
             model,
             workbench,
-            skills,
+            skills: if without.skills { Library::default() } else { skills },
             limits,
+            without,
             inbox,
             advisor,
             history,
@@ -190,7 +194,7 @@ impl Agent {
             if let Some(text) = (self.inbox)() {
                 self.steer(text)?;
             }
-            let completion = self.ask()?;
+            let Some(completion) = self.ask()? else { return self.stop(self.full_window(), None) };
             let original = completion.reply.clone();
             let (reply, reading) =
                 recovery::read(completion, &self.prompt.tools, self.history.messages());

@@ -91,6 +91,7 @@ impl Desk {
             conversation,
             skills,
             limits,
+            without: app.without,
             inbox: Box::new(|| None),
             advisor: None,
         })

@@ -36,3 +36,4 @@ mod ui;
 mod undo;
 mod verification;
 mod web;
+mod without;
