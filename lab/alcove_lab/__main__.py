@@ -1,13 +1,42 @@
+"""The flags of `lab/run`. Each command's module is imported only to run it, since some take seconds to load."""
+
 import argparse
+import importlib
+import sys
 from pathlib import Path
 
-from . import context, documents, faults, page, pii, search, speed, trial, web
-from .harnesses import install_peers, isolate
+from . import Refusal
+from .bench import options
+from .tasks.task import GRADES
+from .tasks.world import SPLITS
+
+type Commands = argparse._SubParsersAction[argparse.ArgumentParser]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="lab/run")
-    commands = parser.add_subparsers(dest="command", required=True)
+def _command(commands: Commands, name: str, module: str, summary: str) -> argparse.ArgumentParser:
+    """`module` has a `main` that takes the flags."""
+    parser = commands.add_parser(name, help=summary, description=summary)
+    parser.set_defaults(module=module)
+    return parser
+
+
+def _add_benchmark(commands: Commands) -> None:
+    tasks = _command(commands, "tasks", "tasks.writing", "write the benchmark's tasks in Harbor's format")
+    tasks.add_argument("--split", choices=SPLITS, default="test")
+    tasks.add_argument("--seed", type=int, default=1)
+    tasks.add_argument("--out", type=Path, required=True)
+    tasks.add_argument("--count", type=options.positive, help="[default: the benchmark's 53, or 100 of another split]")
+    tasks.add_argument("--grades", type=int, nargs="+", choices=GRADES, help="from 1, a single step, to 4")
+    validate = _command(commands, "validate", "bench.validate", "show that each task's verifier tells right from wrong")
+    validate.add_argument("folder", type=Path)
+    bench = _command(commands, "bench", "bench.command", "run Alcove, Pi and Hermes on the same model and tasks")
+    bench.add_argument("--tasks", type=Path, help="a folder of them [default: the benchmark's 53, from --seed]")
+    bench.add_argument("--seed", type=int, default=1)
+    bench.add_argument("--only", nargs="+", default=[], metavar="TASK", help="names, or patterns such as 'invoice-*'")
+    options.add_flags(bench)
+
+
+def _add_measurements(commands: Commands) -> None:
     timing = commands.add_parser("speed", help="time Alcove beside Pi and Hermes on one scripted server")
     timing.add_argument("--repeats", type=int, default=5)
     commands.add_parser("faults", help="put a small model's and a server's usual faults to all three")
@@ -25,28 +54,21 @@ def main() -> None:
     masking.add_argument("python", type=Path, help="one that has torch and transformers")
     tasks = commands.add_parser("trial", help="give a real model twenty simple file tasks")
     tasks.add_argument("flags", nargs=argparse.REMAINDER, help="after --: flags for `alcove run`")
-    arguments = parser.parse_args()
-
-    if arguments.command == "trial":
-        trial.main([flag for flag in arguments.flags if flag != "--"])
-        return
-    if arguments.command == "pii":
-        pii.main(arguments.records, arguments.python)
-        return
-    install_peers()
-    if arguments.command == "documents":
-        documents.install_readers()
-    isolate()
-    if arguments.command == "speed":
-        speed.main(arguments.repeats)
-    elif arguments.command == "documents":
-        documents.main(arguments.folder.resolve())
-    elif arguments.command == "web":
-        web.main(arguments.folders)
-    elif arguments.command == "search":
-        search.main(arguments.folders, arguments.files)
-    else:
-        {"faults": faults.main, "context": context.main, "page": page.main}[arguments.command]()
 
 
-main()
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="lab/run")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    _add_benchmark(commands)
+    _add_measurements(commands)
+    flags = parser.parse_args()
+    try:
+        importlib.import_module(f".{getattr(flags, 'module', 'measurements')}", __package__).main(flags)
+    except Refusal as refusal:
+        sys.exit(str(refusal))
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()

@@ -8,7 +8,8 @@ from statistics import median
 
 from . import ALCOVE
 from .episode import DONE, noisy_steps, play, then_done
-from .harnesses import HARNESSES, Harness, count_tokens
+from .harnesses import HARNESSES, Harness
+from .peers import count_tokens
 from .report import print_table
 from .scripted import Reply, Server, serving
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from . import ALCOVE, adjacency
-from .harnesses import PEERS, count_tokens
+from .peers import PEERS, count_tokens
 from .report import print_table
 from .timing import timed
 

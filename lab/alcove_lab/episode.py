@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from .harnesses import Harness, Run, count_tokens
+from .harnesses import Harness, Run
+from .peers import count_tokens
 from .scripted import Json, Reply, Server, serving
 
 DONE = "Done."

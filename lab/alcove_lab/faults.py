@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from .episode import DONE, Episode, Script, noisy_steps, play, then_done
-from .harnesses import HARNESSES, Harness, count_tokens
+from .harnesses import HARNESSES, Harness
+from .peers import count_tokens
 from .report import print_table
 from .scripted import Call, Json, Reply
 

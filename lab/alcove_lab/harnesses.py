@@ -1,79 +1,18 @@
-"""Installs the peers, and runs any of the three harnesses in a home of its own."""
+"""Runs any of the three harnesses in a home of its own."""
 
-import fcntl
-import functools
 import json
 import os
 import resource
 import signal
-import socket
-import struct
 import subprocess
-import sys
 import time
-import urllib.request
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from tokenizers import Tokenizer
-
-from . import ALCOVE, TARGET
+from . import ALCOVE
+from .peers import PROGRAMS, Endpoint, Launch, hermes, pi
 from .scripted import MODEL, Call, Json, Server
-
-PI = "@earendil-works/pi-coding-agent@1.11.0"
-HERMES = "hermes-agent==0.19.0"
-# An o200k tokenizer, which favours no model family.
-TOKENIZER = "https://huggingface.co/openai/privacy-filter/resolve/main/tokenizer.json"
-
-PEERS = TARGET / "peers"
-PROGRAMS = PEERS / "env" / "bin"
-
-
-def install_peers() -> None:
-    marker = PEERS / "installed"
-    if marker.exists() and marker.read_text() == PI + HERMES:
-        return
-    environment = os.environ | {"PATH": f"{PROGRAMS}:{os.environ['PATH']}"}
-    commands: list[list[str | Path]] = [
-        [TARGET / "debug/examples/conda_env", PEERS, "nodejs >=22", "time"],
-        [PROGRAMS / "npm", "install", "--silent", "--prefix", PEERS / "pi", PI],
-        [sys.executable, "-m", "venv", PEERS / "hermes"],
-        [PEERS / "hermes/bin/pip", "install", "--quiet", HERMES],
-    ]
-    for command in commands:
-        subprocess.run(command, check=True, env=environment, stdout=sys.stderr)
-    urllib.request.urlretrieve(TOKENIZER, PEERS / "tokenizer.json")
-    marker.write_text(PI + HERMES)
-
-
-def isolate() -> None:
-    """Leaves this process and its children with loopback alone: both peers reach for the network."""
-    user, group = os.geteuid(), os.getegid()
-    os.unshare(os.CLONE_NEWNET | (os.CLONE_NEWUSER if user else 0))
-    if user:
-        Path("/proc/self/setgroups").write_text("deny")
-        Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
-        Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
-    set_interface_flags, up = 0x8914, 1
-    with socket.socket() as handle:
-        fcntl.ioctl(handle, set_interface_flags, struct.pack("16sH22x", b"lo", up))
-
-
-@functools.cache
-def _tokenizer() -> Tokenizer:
-    return Tokenizer.from_file(str(PEERS / "tokenizer.json"))
-
-
-@functools.lru_cache(maxsize=4096)
-def _count(text: str) -> int:
-    return len(_tokenizer().encode(text).ids)
-
-
-def count_tokens(value: object) -> int:
-    """Anything but text is counted as compact JSON."""
-    text = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), ensure_ascii=False)
-    return _count(text)
 
 
 @dataclass(frozen=True)
@@ -138,43 +77,32 @@ class Harness:
         return Run(process.returncode, answer, seconds, cpu, int(usage.read_text()) * 1024 / 1e6)
 
 
-def _write(path: Path, settings: object) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(settings))
-
-
 def _alcove(_: Path, server: Server) -> list[str | Path]:
     return [ALCOVE, "run", "--server", server.url]
 
 
-def _pi(home: Path, server: Server) -> list[str | Path]:
-    models = [{"id": MODEL, "contextWindow": server.window}]
-    provider = {"baseUrl": server.url, "api": "openai-completions", "apiKey": "x", "models": models}
-    _write(home / ".pi/agent/models.json", {"providers": {"local": provider}})
-    return [PEERS / "pi/node_modules/.bin/pi", "--model", f"local/{MODEL}", "-p"]
+def _peer(launch: Callable[[Endpoint], Launch]) -> Callable[[Path, Server], list[str | Path]]:
+    def configure(home: Path, server: Server) -> list[str | Path]:
+        peer = launch(Endpoint(server.url, MODEL, server.window))
+        (home / peer.settings_file).parent.mkdir(parents=True, exist_ok=True)
+        (home / peer.settings_file).write_text(json.dumps(peer.settings))
+        return list(peer.command)
 
-
-def _hermes(home: Path, server: Server) -> list[str | Path]:
-    model = {
-        "provider": "custom",
-        "default": MODEL,
-        "base_url": server.url,
-        "api_key": "x",
-        "context_length": server.window,
-    }
-    _write(home / ".hermes/config.yaml", {"model": model, "security": {"allow_lazy_installs": False}})
-    return [PEERS / "hermes/bin/hermes", "-z"]
+    return configure
 
 
 HARNESSES = [
     Harness("Alcove", ("bash", "read", "write", "edit"), lambda old, new: {"old": old, "new": new}, _alcove),
     Harness(
-        "Pi", ("bash", "read", "write", "edit"), lambda old, new: {"edits": [{"oldText": old, "newText": new}]}, _pi
+        "Pi",
+        ("bash", "read", "write", "edit"),
+        lambda old, new: {"edits": [{"oldText": old, "newText": new}]},
+        _peer(pi),
     ),
     Harness(
         "Hermes",
         ("terminal", "read_file", "write_file", "patch"),
         lambda old, new: {"mode": "replace", "old_string": old, "new_string": new},
-        _hermes,
+        _peer(hermes),
     ),
 ]

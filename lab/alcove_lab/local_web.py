@@ -1,6 +1,5 @@
 """Folders of HTML as a small web: each page on loopback behind a delay, and a real searx over them."""
 
-import html
 import os
 import random
 import re
@@ -16,6 +15,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from .tasks.web_server import plain_text
+
 SEARX_PORT = 8888
 
 
@@ -28,11 +29,6 @@ class Web:
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = 256
-
-
-def plain_text(markup: str) -> str:
-    bare = re.sub(r"<[^>]+>", "", re.sub(r"(?s)<(script|style)\b.*?</\1>", "", markup))
-    return " ".join(html.unescape(bare).split())
 
 
 def _index(pages: dict[str, Path], url: str, database: Path) -> None:

@@ -6,7 +6,8 @@ import tempfile
 from pathlib import Path
 from statistics import mean, median
 
-from .harnesses import HARNESSES, Harness, Run, count_tokens
+from .harnesses import HARNESSES, Harness, Run
+from .peers import count_tokens
 from .report import print_table
 from .scripted import Reply, Server, serving
 

@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from .harnesses import PROGRAMS
+from .peers import PROGRAMS
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from . import ALCOVE, local_web
-from .harnesses import count_tokens
+from .peers import count_tokens
 from .report import print_table
 from .timing import timed
 

@@ -8,6 +8,9 @@ from .check import grade
 from .stored import load
 
 checks, folder, logs = map(Path, sys.argv[1:])
-result = grade(load(checks.read_text()), folder)
+rubric = load(checks.read_text())
+# Some checks run the agent's own program, which must not find the answers.
+checks.unlink()
+result = grade(rubric, folder)
 (logs / "checks.json").write_text(json.dumps(result.details, indent=1))
 (logs / "reward.txt").write_text(f"{result.reward:.4f}\n")
