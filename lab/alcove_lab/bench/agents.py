@@ -143,6 +143,8 @@ class Peer(ProxiedAgent):
         peer = type(self).launch(endpoint)
         settings = PurePosixPath(peer.settings_file)
         script = (
+            # Hermes puts its own Python first on PATH, which lacks the libraries, and then reads this file.
+            'echo "export PATH=$PATH" >>~/.profile; '
             f"mkdir -p ~/{settings.parent} && printf %s {shlex.quote(json.dumps(peer.settings))} >~/{settings} && "
             f'{shlex.join(peer.command)} "$TASK" >{self.environment_logs_dir}/{ANSWER}'
         )
