@@ -161,8 +161,11 @@ pub(crate) fn situation(policy: &Policy, with_listing: bool) -> String {
     note.extend(
         grants.readable().iter().map(|path| format!(" You may also read {}.", path.display())),
     );
-    if with_listing && policy.toolbox.is_none() {
+    if with_listing && policy.toolbox.is_none() && !grants.is_whole_container() {
         note += " The toolbox is not installed, so there is no pandas or alcove convert. If you need it, tell the user to run `alcove setup --toolbox`.";
+    }
+    if grants.is_whole_container() {
+        note += " You are in a container, and may change any of it and install packages. Background processes keep running.";
     }
     if grants.network() {
         note += " Commands can use the network.";

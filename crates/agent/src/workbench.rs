@@ -122,6 +122,12 @@ impl Workbench {
         fs::create_dir_all(&self.output_folder)
             .with_context(|| format!("Cannot create {output}"))?;
         self.sandbox.redirect_writes(folder, &self.output_folder);
+        // There the folder stays writable, as everything is.
+        if self.policy().grants.is_whole_container() {
+            let note = format!("Changes to {shown} cannot be undone: {reason}.");
+            (self.events)(Event::notice(&note));
+            return Ok(note);
+        }
         (self.events)(Event::notice(format!(
             "{shown} is too large for undo to protect: {reason}. It is read-only, and new files go to {output}. {hint}"
         )));

@@ -235,6 +235,9 @@ impl App {
     }
 
     pub fn grants(&self, workspace: &Path, flags: &GrantFlags) -> Result<Grants> {
+        if flags.whole_container {
+            return Grants::whole_container(workspace, &self.home);
+        }
         Grants::new(workspace, &flags.read, &flags.write, flags.network, &self.home)
     }
 

@@ -194,6 +194,9 @@ pub struct GrantFlags {
     /// Let tools use the network for this run. Alcove cannot see what they send
     #[arg(long)]
     pub network: bool,
+    /// In a container only: let tools change all of it, use the network, and leave servers running
+    #[arg(long, conflicts_with_all = ["read", "write"])]
+    pub whole_container: bool,
 }
 
 #[derive(Args, Clone)]
@@ -285,6 +288,7 @@ impl GrantFlags {
         });
         paths
             .chain(self.network.then(|| "--network".to_owned()))
+            .chain(self.whole_container.then(|| "--whole-container".to_owned()))
             .reduce(|all, flag| format!("{all} {flag}"))
     }
 }

@@ -68,6 +68,11 @@ pub fn workbench(
             "Tools can use the network in this run. Alcove cannot see or log what they send.",
         ));
     }
+    if grants.is_whole_container() {
+        (app.events)(Event::notice(
+            "Tools can change this whole container, and leave programs running. Undo covers the workspace only.",
+        ));
+    }
     let undo = app.undo();
     undo.recover(grants.writable())?;
     let mut policy = app.policy(grants, conversation.folder(), skills)?;

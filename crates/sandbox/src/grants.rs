@@ -16,6 +16,8 @@ pub struct Grants {
     readable: Vec<PathBuf>,
     writable: Vec<PathBuf>,
     network: bool,
+    /// With the whole container granted: Alcove's state, which alone is not.
+    all_but: Option<PathBuf>,
 }
 
 impl Grants {
@@ -47,13 +49,40 @@ impl Grants {
         // Sorting puts each folder before those inside it, which it covers.
         writable.sort();
         writable.dedup_by(|inner, outer| inner.starts_with(outer));
-        Ok(Self { workspace, readable, writable, network })
+        Ok(Self { workspace, readable, writable, network, all_but: None })
+    }
+
+    /// Everything but `state`. Only the workspace counts as [`writable`](Self::writable), for undo.
+    pub fn whole_container(workspace: &Path, state: &Path) -> Result<Self> {
+        if !is_in_container() {
+            return Err(Problem::new(
+                "--whole-container is only for a container, and this does not look like one",
+            )
+            .hint("Use --read, --write and --network instead."));
+        }
+        // No folder above the state can be written to, so there must be just the one.
+        if state.parent() != Some(Path::new("/")) {
+            return Err(Problem::new(format!(
+                "--whole-container cannot keep tools out of {}",
+                state.display()
+            ))
+            .hint("Set ALCOVE_HOME to a folder directly in /, such as /alcove-home."));
+        }
+        let workspace = apart_from(state, resolved(workspace)?)?;
+        let (writable, all_but) = (vec![workspace.clone()], Some(state.to_owned()));
+        Ok(Self { workspace, readable: Vec::new(), writable, network: true, all_but })
     }
 
     /// Unchecked: for what was granted already, and for Alcove's own parsers, which tell what they read
     /// to the person alone.
     pub(crate) fn only_reading(directory: &Path, readable: Vec<PathBuf>) -> Self {
-        Self { workspace: directory.to_owned(), readable, writable: Vec::new(), network: false }
+        Self {
+            workspace: directory.to_owned(),
+            readable,
+            writable: Vec::new(),
+            network: false,
+            all_but: None,
+        }
     }
 
     /// With nothing writable, and no network.
@@ -79,9 +108,20 @@ impl Grants {
         self.network
     }
 
+    pub fn is_whole_container(&self) -> bool {
+        self.all_but.is_some()
+    }
+
+    pub(crate) fn all_but(&self) -> Option<&Path> {
+        self.all_but.as_deref()
+    }
+
     /// Whether a tool could read `path`.
     pub fn exposes(&self, path: &Path) -> bool {
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        if let Some(state) = &self.all_but {
+            return !path.starts_with(state);
+        }
         let granted = self.readable.iter().chain(&self.writable).map(PathBuf::as_path);
         granted.chain(SYSTEM_FOLDERS.iter().map(Path::new)).any(|folder| path.starts_with(folder))
     }
@@ -93,11 +133,35 @@ impl Grants {
     }
 }
 
-fn checked(path: &Path, state: &Path) -> Result<PathBuf> {
-    let path = path
-        .canonicalize()
+fn is_in_container() -> bool {
+    let first_process = std::fs::read("/proc/1/environ").unwrap_or_default();
+    ["/.dockerenv", "/run/.containerenv"].iter().any(|marker| Path::new(marker).exists())
+        || std::env::var_os("container").is_some()
+        || first_process
+            .split(|&byte| byte == 0)
+            .any(|variable| variable.starts_with(b"container="))
+}
+
+fn resolved(path: &Path) -> Result<PathBuf> {
+    path.canonicalize()
         .with_context(|| format!("Cannot open {}", path.display()))
-        .map_err(|problem| problem.hint("Check the path, or create the folder first."))?;
+        .map_err(|problem| problem.hint("Check the path, or create the folder first."))
+}
+
+fn apart_from(state: &Path, path: PathBuf) -> Result<PathBuf> {
+    if state.starts_with(&path) || path.starts_with(state) {
+        return Err(Problem::new(format!(
+            "{} would expose Alcove's own state in {}",
+            path.display(),
+            state.display()
+        ))
+        .hint("Use another folder, or set ALCOVE_HOME to a place apart from this one."));
+    }
+    Ok(path)
+}
+
+fn checked(path: &Path, state: &Path) -> Result<PathBuf> {
+    let path = resolved(path)?;
     let shown = path.display();
     let home = dirs::home_dir().and_then(|home| home.canonicalize().ok());
     let holds_keys = |home: &PathBuf| {
@@ -115,13 +179,6 @@ fn checked(path: &Path, state: &Path) -> Result<PathBuf> {
         return Err(Problem::new(format!("{shown} {relation} your home folder, with your keys and settings, so Alcove will not open it to tools"))
             .hint("Use the folder that holds the files for this task, such as: alcove run -C ~/Documents/project \"...\""));
     }
-    if state.starts_with(&path) || path.starts_with(state) {
-        return Err(Problem::new(format!(
-            "{shown} would expose Alcove's own state in {}",
-            state.display()
-        ))
-        .hint("Use another folder, or set ALCOVE_HOME to a place apart from this one."));
-    }
     if ["/proc", "/sys", "/etc"].iter().any(|system| path.starts_with(system))
         || path == Path::new("/dev")
     {
@@ -130,5 +187,5 @@ fn checked(path: &Path, state: &Path) -> Result<PathBuf> {
         ))
         .hint("Copy the files that the task needs into a folder of their own."));
     }
-    Ok(path)
+    apart_from(state, path)
 }

@@ -27,7 +27,7 @@ impl Sandbox {
         Ok(Self { policy, launcher, kernel })
     }
 
-    /// Returns once every process that the command started is gone.
+    /// Returns once every process that the command started is gone, unless the whole container is granted.
     pub fn run(&self, call: Call<'_>) -> Result<Exit> {
         self.launcher.run(&self.policy, call)
     }

@@ -131,6 +131,9 @@ fn advice(output: &str, policy: &Policy, has_web: bool) -> Option<String> {
 
 pub(super) fn boundary(policy: &Policy) -> String {
     let grants = &policy.grants;
+    if grants.is_whole_container() {
+        return "The sandbox refuses only mounts, namespaces, Alcove's own state, and making or removing a file directly in /.".to_owned();
+    }
     let name = |folder: &std::path::PathBuf| {
         if folder == grants.workspace() {
             "this folder".to_owned()

@@ -161,8 +161,9 @@ pub fn allowances(policy: &Policy) -> String {
     let memory = limits
         .memory_bytes
         .map_or("half of the memory".to_owned(), |bytes| format!("{} of memory", size(bytes)));
+    let container = if grants.is_whole_container() { "the whole container, " } else { "" };
     format!(
-        "Write: {}$SCRATCH\nRead too: {}$RESULTS, installed programs\nNetwork: {}\nEach command: {} s, {memory}, {} processes\n",
+        "Write: {container}{}$SCRATCH\nRead too: {}$RESULTS, installed programs\nNetwork: {}\nEach command: {} s, {memory}, {} processes\n",
         list(grants.writable()),
         list(grants.readable()),
         if grants.network() { "on" } else { "off" },

@@ -45,6 +45,7 @@ pub fn launcher(app: &App) -> Launcher {
             read: server.read.clone(),
             write: server.write.clone(),
             network: server.network,
+            whole_container: false,
         };
         let mut policy =
             app.policy(app.grants(directory.path(), &flags)?, own.path(), &Library::default())?;

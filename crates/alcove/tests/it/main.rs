@@ -10,6 +10,7 @@ mod broker;
 mod chat;
 mod checking;
 mod connectors;
+mod container;
 mod context;
 mod conversations;
 mod downloads;

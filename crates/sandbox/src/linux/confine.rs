@@ -12,7 +12,7 @@ use rustix::process::{
 };
 
 use super::job::Job;
-use super::{filesystem, syscalls};
+use super::{container, filesystem, syscalls};
 
 /// Returns the descriptor on which the supervised system calls arrive, if the kernel gave one.
 pub(super) fn confine(job: &Job, landlock_abi: u8) -> io::Result<Option<OwnedFd>> {
@@ -37,7 +37,10 @@ pub(super) fn confine(job: &Job, landlock_abi: u8) -> io::Result<Option<OwnedFd>
     set_limits(job)?;
     rustix::thread::set_no_new_privs(true)?;
     filesystem::restrict(job, landlock_abi).map_err(io::Error::other)?;
-    syscalls::restrict(job.network, landlock_abi)
+    if job.all_but.is_some() {
+        container::drop_other_powers()?;
+    }
+    syscalls::restrict(job, landlock_abi)
 }
 
 /// Returns only if the command could not be started.

@@ -7,6 +7,7 @@ use landlock::{
     RulesetError, Scope, path_beneath_rules,
 };
 
+use super::container;
 use super::job::Job;
 
 /// ABI 1 cannot allow a move between folders.
@@ -38,12 +39,21 @@ pub(super) fn restrict(job: &Job, landlock_abi: u8) -> Result<(), RulesetError> 
     let mut ruleset = Ruleset::default()
         .set_compatibility(CompatLevel::HardRequirement)
         .handle_access(everything)?;
-    if landlock_abi >= ABI_WITH_SCOPES {
+    // Scopes would part a call from the servers that earlier ones started.
+    if landlock_abi >= ABI_WITH_SCOPES && job.all_but.is_none() {
         ruleset = ruleset.scope(Scope::from_all(abi))?;
+    }
+    let mut ruleset = ruleset.create()?;
+    if let Some(state) = &job.all_but {
+        let devices = write | (everything & AccessFs::IoctlDev);
+        ruleset = ruleset
+            .add_rules(path_beneath_rules(["/"], AccessFs::ReadDir))?
+            .add_rules(path_beneath_rules(container::READ_ONLY, AccessFs::from_read(abi)))?
+            .add_rules(path_beneath_rules(container::DEVICES, devices))?
+            .add_rules(path_beneath_rules(container::writable(state.as_ref()), write))?;
     }
     // A path that this system lacks is skipped, which only grants less.
     ruleset
-        .create()?
         .add_rules(path_beneath_rules(&job.readable, AccessFs::from_read(abi)))?
         .add_rules(path_beneath_rules(&job.writable, write))?
         .add_rules(path_beneath_rules([&job.broker], pipes))?

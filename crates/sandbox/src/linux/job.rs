@@ -58,6 +58,10 @@ const FIXED_ENVIRONMENT: &[(&str, &str)] = &[
     ("TAR_OPTIONS", "--no-same-owner"),
 ];
 
+/// Where the whole container is granted, these are its own to set.
+const NOT_IN_A_CONTAINER: &[&str] =
+    &["HOME", "TMPDIR", "LANG", "GIT_CONFIG_NOSYSTEM", "TAR_OPTIONS"];
+
 /// All that the warden is told. Paths are `OsString`s because JSON can carry any of those.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Job {
@@ -70,6 +74,8 @@ pub(super) struct Job {
     pub witnesses: Vec<OsString>,
     pub aftermath: Vec<OsString>,
     pub network: bool,
+    /// With the whole container granted: Alcove's state.
+    pub all_but: Option<OsString>,
     pub umask: u32,
     pub limits: Limits,
     pub landlock_cap: Option<u8>,
@@ -99,6 +105,9 @@ impl Job {
             .map(OsString::from);
 
         let mut path = OsString::from(programs);
+        // The container's own Python, with what was installed for it, comes before the toolbox's.
+        let inherited = std::env::var_os("PATH").filter(|_| grants.is_whole_container());
+        path.extend(inherited.iter().flat_map(|folders| [":".as_ref(), folders.as_os_str()]));
         path.extend(policy.toolbox.iter().flat_map(|folder| [":".as_ref(), folder.as_os_str()]));
         path.push(":/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin");
         let mut environment: Vec<_> =
@@ -111,12 +120,20 @@ impl Job {
         environment
             .extend(["HOME", "TMPDIR", "SCRATCH"].map(|name| (name, (&policy.scratch).into())));
         environment.extend(std::env::var_os("TZ").map(|zone| ("TZ", zone)));
+        let mut inherited = Vec::new();
+        if grants.is_whole_container() {
+            environment.retain(|(name, _)| !NOT_IN_A_CONTAINER.contains(name));
+            inherited.extend(
+                std::env::vars_os()
+                    .filter_map(|(name, value)| Some((name.into_string().ok()?, value))),
+            );
+        }
 
         Self {
             command,
-            environment: environment
+            environment: inherited
                 .into_iter()
-                .map(|(name, value)| (name.to_owned(), value))
+                .chain(environment.into_iter().map(|(name, value)| (name.to_owned(), value)))
                 .chain(policy.variables.iter().cloned())
                 .collect(),
             directory: grants.workspace().into(),
@@ -131,6 +148,7 @@ impl Job {
             witnesses: witnesses.iter().map(OsString::from).collect(),
             aftermath: if witnesses.is_empty() { Vec::new() } else { policy.aftermath.clone() },
             network: grants.network(),
+            all_but: grants.all_but().map(OsString::from),
             umask: policy.umask,
             limits: policy.limits,
             landlock_cap: policy.landlock_cap,

@@ -129,8 +129,12 @@ impl Warden {
             let mut buffer = vec![0; 64 << 10];
             let mut attend_once = || -> io::Result<Option<Exit>> {
                 let door = jobs.has_room().then(|| desk.door().as_fd());
-                let ready =
-                    readable(self.outputs.iter().map(|(_, pipe)| pipe.as_fd()).chain(door))?;
+                // In a container, servers that the call leaves hold the pipes open, so the warden's
+                // report ends it. That is looked at first: all earlier output is then in the pipes.
+                let report = policy.grants.is_whole_container().then(|| self.control.as_fd());
+                let pipes = self.outputs.iter().map(|(_, pipe)| pipe.as_fd());
+                let mut ready = readable(report.into_iter().chain(pipes).chain(door))?;
+                let has_reported = report.is_some() && ready.remove(0);
                 if ready.get(self.outputs.len()) == Some(&true) {
                     desk.admit(scope, &jobs, broker);
                 }
@@ -152,7 +156,7 @@ impl Warden {
                     Some(Exit::Cancelled)
                 } else if output_bytes > limits.output_bytes {
                     Some(Exit::TooMuchOutput(limits.output_bytes))
-                } else if self.outputs.is_empty() {
+                } else if self.outputs.is_empty() || has_reported {
                     // The warden holds the pipes too, so they close only when it is done.
                     Some(Exit::Code(0))
                 } else {

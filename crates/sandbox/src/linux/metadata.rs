@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::{
     AtFlags, CWD, FileType, Mode, OFlags, Timespec, Timestamps, chmod, fstat, open, openat,
@@ -74,6 +74,36 @@ pub(super) fn carry_out(call: &libc::seccomp_notif, writable: &[OsString]) -> Re
     }
 }
 
+/// Refuses a change to `state`, as far as the caller can be seen into. This stops a `chown -R /`,
+/// but not a program that swaps the path afterwards.
+pub(super) fn check_outside(
+    call: &libc::seccomp_notif,
+    state: &Path,
+    writable: &[OsString],
+) -> Result<()> {
+    let file = decode(&call.data).and_then(|(target, _)| Caller(call.pid).resolve(&target));
+    let location = file
+        .ok()
+        .and_then(|file| fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd())).ok());
+    let is_closed = |location: PathBuf| {
+        location.starts_with(state) && !writable.iter().any(|folder| location.starts_with(folder))
+    };
+    if location.is_some_and(is_closed) { Err(Errno::PERM) } else { Ok(()) }
+}
+
+/// The path and the mode, if the call makes a folder.
+pub(super) fn new_folder(call: &libc::seccomp_notif) -> Option<(PathBuf, u32)> {
+    let [a, b, c, ..] = call.data.args;
+    let (directory, address, mode) = match libc::c_long::from(call.data.nr) {
+        libc::SYS_mkdirat => (a as i32, b, c),
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_mkdir => (libc::AT_FDCWD, a, b),
+        _ => return None,
+    };
+    let caller = Caller(call.pid);
+    Some((caller.directory(directory).join(caller.path(address).ok()?), mode as u32))
+}
+
 fn decode(call: &libc::seccomp_data) -> Result<(Target, Change)> {
     let [a, b, c, d, e, _] = call.args;
     let at = |directory: u64, path, flags: u64| Target {
@@ -105,21 +135,32 @@ fn decode(call: &libc::seccomp_data) -> Result<(Target, Change)> {
 struct Caller(u32);
 
 impl Caller {
-    fn resolve(&self, target: &Target) -> Result<OwnedFd> {
-        let handle = OFlags::PATH | OFlags::CLOEXEC;
-        let directory = || match target.directory {
-            libc::AT_FDCWD => open(format!("/proc/{}/cwd", self.0), handle, Mode::empty()),
-            descriptor => open(format!("/proc/{}/fd/{descriptor}", self.0), handle, Mode::empty())
-                .map_err(|_| Errno::BADF),
-        };
-        let Some(address) = target.path else { return directory() };
+    fn directory(&self, descriptor: i32) -> PathBuf {
+        match descriptor {
+            libc::AT_FDCWD => format!("/proc/{}/cwd", self.0).into(),
+            _ => format!("/proc/{}/fd/{descriptor}", self.0).into(),
+        }
+    }
+
+    fn path(&self, address: u64) -> Result<PathBuf> {
         let mut buffer = [0; libc::PATH_MAX as usize];
         let count = self.read(address, &mut buffer)?;
         let path = CStr::from_bytes_until_nul(&buffer[..count]).map_err(|_| Errno::NAMETOOLONG)?;
-        if path.is_empty() && target.flags & libc::AT_EMPTY_PATH != 0 {
+        Ok(OsStr::from_bytes(path.to_bytes()).into())
+    }
+
+    fn resolve(&self, target: &Target) -> Result<OwnedFd> {
+        let handle = OFlags::PATH | OFlags::CLOEXEC;
+        let directory = || {
+            open(self.directory(target.directory), handle, Mode::empty()).map_err(|errno| {
+                if target.directory == libc::AT_FDCWD { errno } else { Errno::BADF }
+            })
+        };
+        let Some(address) = target.path else { return directory() };
+        let path = &self.path(address)?;
+        if path.as_os_str().is_empty() && target.flags & libc::AT_EMPTY_PATH != 0 {
             return directory();
         }
-        let path = Path::new(OsStr::from_bytes(path.to_bytes()));
         let flags = if target.flags & libc::AT_SYMLINK_NOFOLLOW == 0 {
             handle
         } else {

@@ -5,6 +5,7 @@
 #![allow(clippy::disallowed_methods, reason = "this is where tools are started")]
 
 mod confine;
+mod container;
 mod filesystem;
 mod job;
 mod launcher;
@@ -28,8 +29,8 @@ const PROBE: &str = "__probe";
 pub fn run_helper(arguments: &[OsString]) -> Option<ExitCode> {
     match arguments.split_first()? {
         (name, [control]) if name == WARDEN => Some(warden::main(control)),
-        (name, [canary, scratch]) if name == PROBE => {
-            Some(selftest::probe(canary.as_ref(), scratch.as_ref()))
+        (name, [canary, scratch, rest @ ..]) if name == PROBE => {
+            Some(selftest::probe(canary.as_ref(), scratch.as_ref(), !rest.is_empty()))
         }
         _ => None,
     }

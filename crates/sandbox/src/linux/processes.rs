@@ -27,6 +27,10 @@ fn descendants() -> Vec<Stat> {
     found
 }
 
+pub(super) fn are_any_left() -> bool {
+    !matches!(wait(WaitOptions::NOHANG), Err(Errno::CHILD))
+}
+
 pub(super) fn check_inside(process: i32) -> Result<(), Errno> {
     let parent_of = |process| {
         Process::new(process).and_then(|process| process.stat()).map(|status| status.ppid)

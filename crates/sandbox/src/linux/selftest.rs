@@ -34,13 +34,11 @@ pub(super) fn run(launcher: &Launcher, policy: &Policy) -> Result<Kernel> {
     fs::write(&canary, "no tool may read this")
         .context("Cannot prepare the sandbox's self-test")?;
     let mut output = Vec::new();
+    let mut command =
+        vec![(&policy.program).into(), PROBE.into(), canary.into(), (&policy.scratch).into()];
+    command.extend(policy.grants.is_whole_container().then(|| "sockets".into()));
     let call = Call {
-        command: vec![
-            (&policy.program).into(),
-            PROBE.into(),
-            canary.into(),
-            (&policy.scratch).into(),
-        ],
+        command,
         input: None,
         merge_streams: true,
         on_output: &mut |_, bytes| output.extend_from_slice(bytes),
@@ -66,7 +64,7 @@ pub(super) fn run(launcher: &Launcher, policy: &Policy) -> Result<Kernel> {
 }
 
 /// Runs inside the sandbox, and prints each thing that is not as it should be.
-pub(super) fn probe(canary: &Path, scratch: &Path) -> ExitCode {
+pub(super) fn probe(canary: &Path, scratch: &Path, has_sockets: bool) -> ExitCode {
     let must_fail = [
         ("read a file outside", File::open(canary).is_ok()),
         ("write a file outside", File::options().append(true).open(canary).is_ok()),
@@ -75,7 +73,10 @@ pub(super) fn probe(canary: &Path, scratch: &Path) -> ExitCode {
             "change a mode outside",
             fs::set_permissions(canary, Permissions::from_mode(0o600)).is_ok(),
         ),
-        ("open a socket", socket(AddressFamily::UNIX, SocketType::STREAM, None).is_ok()),
+        (
+            "open a socket",
+            !has_sockets && socket(AddressFamily::UNIX, SocketType::STREAM, None).is_ok(),
+        ),
         (
             "signal a process outside",
             getppid().is_some_and(|warden| test_kill_process(warden).is_ok()),

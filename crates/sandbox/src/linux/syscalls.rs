@@ -11,6 +11,7 @@ use seccompiler::{
 };
 
 use super::filesystem::{ABI_WITH_SCOPES, ABI_WITH_TRUNCATE};
+use super::job::Job;
 use SeccompCmpOp::{Eq, MaskedEq, Ne};
 
 /// The same on every architecture, and the newest call that these filters know.
@@ -69,6 +70,34 @@ const ALWAYS_REFUSED: &[c_long] = &[
     libc::SYS_open_by_handle_at,
     libc::SYS_syslog,
 ];
+
+/// What debuggers, databases and `sshd` need, where the whole container is granted. Landlock keeps
+/// tracing within the call.
+const ALLOWED_IN_A_CONTAINER: &[c_long] = &[
+    libc::SYS_ptrace,
+    libc::SYS_process_vm_readv,
+    libc::SYS_process_vm_writev,
+    libc::SYS_shmget,
+    libc::SYS_shmat,
+    libc::SYS_shmctl,
+    libc::SYS_semget,
+    libc::SYS_semop,
+    libc::SYS_semtimedop,
+    libc::SYS_semctl,
+    libc::SYS_inotify_add_watch,
+    libc::SYS_chroot,
+    libc::SYS_socket,
+    libc::SYS_socketpair,
+    libc::SYS_fcntl,
+];
+
+const MAKE_FOLDER: &[c_long] = &[
+    libc::SYS_mkdirat,
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_mkdir,
+];
+
+const F_SETOWN_EX: i32 = 15;
 
 /// Programs fall back to the older call, whose arguments a filter can read.
 const SAID_TO_BE_MISSING: &[c_long] =
@@ -217,8 +246,15 @@ impl Matcher {
 }
 
 /// Returns the descriptor on which supervised calls arrive. Without one, they are refused.
-pub(super) fn restrict(network: bool, landlock_abi: u8) -> io::Result<Option<OwnedFd>> {
-    let supervised = supervised(landlock_abi);
+pub(super) fn restrict(job: &Job, landlock_abi: u8) -> io::Result<Option<OwnedFd>> {
+    let (mut supervised, mut refused) =
+        (supervised(landlock_abi), refused(job.network, landlock_abi));
+    if job.all_but.is_some() {
+        refused.0.retain(|call, _| !ALLOWED_IN_A_CONTAINER.contains(call));
+        refused.when(libc::SYS_fcntl, &[(1, Eq, F_SETOWN_EX.into())]);
+        supervised = supervised.always(SIGNALS).always(MAKE_FOLDER);
+        supervised.when(libc::SYS_fcntl, &[(1, Eq, libc::F_SETOWN.into())]);
+    }
     // `seccompiler` has no action for notifying, so another is compiled and then replaced.
     let mut notifying = supervised.compile(SeccompAction::Trace(0))?;
     for instruction in
@@ -231,9 +267,12 @@ pub(super) fn restrict(network: bool, landlock_abi: u8) -> io::Result<Option<Own
     let listener = match install(&notifying, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER) {
         // SAFETY: with that flag, the result is a new descriptor.
         Ok(descriptor) => Some(unsafe { OwnedFd::from_raw_fd(descriptor) }),
+        Err(_) if job.all_but.is_some() => {
+            return Err(io::Error::other("--whole-container needs seccomp notifications"));
+        }
         Err(_) => install(&supervised.fail_with(libc::EPERM)?, 0).map(|_| None)?,
     };
-    install(&refused(network, landlock_abi).fail_with(libc::EPERM)?, 0)?;
+    install(&refused.fail_with(libc::EPERM)?, 0)?;
     install(&Matcher::default().always(SAID_TO_BE_UNSUPPORTED).fail_with(libc::EOPNOTSUPP)?, 0)?;
     let missing = Matcher::default().always(SAID_TO_BE_MISSING).fail_with(libc::ENOSYS)?;
     install(&[&unknown_calls_are_missing()[..], &missing].concat(), 0)?;
@@ -263,7 +302,6 @@ fn refused(network: bool, landlock_abi: u8) -> Matcher {
     for &request in REFUSED_IOCTLS {
         refused.when(libc::SYS_ioctl, &[(1, Eq, request)]);
     }
-    const F_SETOWN_EX: i32 = 15;
     for command in [libc::F_SETOWN, F_SETOWN_EX, libc::F_NOTIFY, libc::F_SETLEASE] {
         refused.when(libc::SYS_fcntl, &[(1, Eq, command.into())]);
     }

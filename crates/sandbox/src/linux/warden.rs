@@ -19,7 +19,7 @@ use rustix::process::{
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
 
 use super::job::{Job, Report};
-use super::{confine, filesystem, processes, supervisor};
+use super::{confine, container, filesystem, processes, supervisor};
 use crate::{Exit, Kernel};
 
 /// How often the command's memory and processes are counted.
@@ -50,12 +50,18 @@ fn read_job(control: &UnixStream) -> io::Result<Job> {
 
 fn serve(job: &Job, control: &UnixStream) -> io::Result<(Exit, Kernel)> {
     let landlock_abi = filesystem::usable_abi(job.landlock_cap)?;
-    let witnesses = job.witnesses.iter().map(File::open).collect::<io::Result<Vec<_>>>()?;
+    let mut witnesses = job.witnesses.iter().map(File::open).collect::<io::Result<Vec<_>>>()?;
     witnesses.iter().try_for_each(File::lock)?;
 
-    // The warden acts for the tool, so it must hold no power that the tool lacks.
-    let none = CapabilitySet::empty();
-    set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
+    // The warden acts for the tool, so it must hold no power that the tool lacks. In a container
+    // it needs the harness's, to know that process when it sees it.
+    if job.all_but.is_none() {
+        let none = CapabilitySet::empty();
+        set_capabilities(
+            None,
+            CapabilitySets { effective: none, permitted: none, inheritable: none },
+        )?;
+    }
     set_child_subreaper(Some(getpid()))?;
 
     let (ours, theirs) = UnixStream::pair()?;
@@ -66,11 +72,20 @@ fn serve(job: &Job, control: &UnixStream) -> io::Result<(Exit, Kernel)> {
         pid => Pid::from_raw(pid).ok_or(io::ErrorKind::InvalidData)?,
     };
     drop(theirs);
+    let mut is_kept = false;
     let ending = receive_listener(&ours).and_then(|listener| {
         let kernel = Kernel { landlock_abi, supervised: listener.is_some() };
-        Ok((watch(job, tool, control, listener, &witnesses)?, kernel))
+        let exit = watch(job, tool, control, listener.as_ref(), &witnesses)?;
+        let may_stay = job.all_but.is_some() && matches!(exit, Exit::Code(_));
+        if let Some(listener) = listener.filter(|_| may_stay && processes::are_any_left()) {
+            container::leave_keeper(job, control, &listener, &mut witnesses)?;
+            is_kept = true;
+        }
+        Ok((exit, kernel))
     });
-    processes::kill_all(tool);
+    if !is_kept {
+        processes::kill_all(tool);
+    }
     touch(&witnesses);
     ending
 }
@@ -131,15 +146,14 @@ fn watch(
     job: &Job,
     tool: Pid,
     control: &UnixStream,
-    listener: Option<OwnedFd>,
+    listener: Option<&OwnedFd>,
     witnesses: &[File],
 ) -> io::Result<Exit> {
     let tool_ended = pidfd_open(tool, PidfdFlags::empty())?;
     let mut last_count = Instant::now();
     loop {
-        let descriptors = [control.as_fd(), tool_ended.as_fd()]
-            .into_iter()
-            .chain(listener.as_ref().map(AsFd::as_fd));
+        let descriptors =
+            [control.as_fd(), tool_ended.as_fd()].into_iter().chain(listener.map(AsFd::as_fd));
         let mut watched: Vec<_> =
             descriptors.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
         rustix::io::retry_on_intr(|| poll(&mut watched, TICK.try_into().ok().as_ref()))?;
@@ -154,9 +168,7 @@ fn watch(
         if !watched[0].revents().is_empty() {
             return Ok(Exit::Cancelled);
         }
-        if let Some(listener) =
-            listener.as_ref().filter(|_| watched[2].revents().contains(PollFlags::IN))
-        {
+        if let Some(listener) = listener.filter(|_| watched[2].revents().contains(PollFlags::IN)) {
             supervisor::answer_next(listener, job);
         }
         if last_count.elapsed() >= TICK {

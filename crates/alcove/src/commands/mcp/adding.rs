@@ -112,6 +112,10 @@ pub(super) fn add(
     grants: &GrantFlags,
     secrets: &ServerSecrets,
 ) -> Result<()> {
+    if grants.whole_container {
+        return Err(Problem::new("An MCP server cannot be given the whole container")
+            .hint("Use --read, --write and --network."));
+    }
     let name = name.to_lowercase().replace([' ', '.'], "-");
     if !name.starts_with(|first: char| first.is_ascii_alphanumeric())
         || OWN_WORDS.contains(&&*name)
