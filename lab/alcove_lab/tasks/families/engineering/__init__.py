@@ -1,3 +1,7 @@
-from ...task import Family
+"""Engineering, IT and incidents."""
 
-FAMILIES: list[Family] = []
+from . import access_review, advisory_exposure, capacity_forecast, incident_review, service_credits
+
+FAMILIES = [
+    family.FAMILY for family in (incident_review, access_review, advisory_exposure, service_credits, capacity_forecast)
+]
