@@ -122,5 +122,5 @@ class Folder(_Store):
         )
 
     def padding(self, count: int) -> list[str]:
-        """That many paragraphs of office prose at grade 4, and fewer below."""
-        return paragraphs(self.draw.world, self.draw.random, self.draw.size(0, count // 3, count))
+        """Paragraphs of office prose, more of them at each grade."""
+        return paragraphs(self.draw.world, self.draw.random, self.draw.size(0, count // 3, count * 3 // 2))
