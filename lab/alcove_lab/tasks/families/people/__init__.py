@@ -1,3 +1,5 @@
-from ...task import Family
+"""People, projects and meetings."""
 
-FAMILIES: list[Family] = []
+from . import action_list, meeting_slot, status_reply
+
+FAMILIES = [meeting_slot.FAMILY, action_list.FAMILY, status_reply.FAMILY]
