@@ -11,6 +11,7 @@ from ...making.pictures import pdf, scan
 from ...making.text import delimited
 from ...task import Draw, Family, Task
 from ...world import Order
+from .exports import export
 
 _PROBLEMS = ["price", "quantity", "duplicate"]
 _OUT = "exceptions.csv"
@@ -70,12 +71,9 @@ def _export(draw: Draw, billed: list[Order], amended: list[Order]) -> bytes | st
     for order in sorted({*billed, *others}, key=lambda order: order.number):
         price = order.product.price
         for revision, then in enumerate([round(price * 0.9, 2), price] if order in amended else [price], 1):
-            shown = f"{then:.2f}".replace(".", "," if draw.grade == 4 else ".")
             product = order.product
-            rows.append([order.number, revision, order.day, product.supplier.name, product.name, order.quantity, shown])
-    if draw.grade < 4:
-        return delimited(rows)
-    return delimited([[f"{draw.world.home.name} purchase orders (€)"], [], *rows], ";").encode("cp1252")
+            rows.append([order.number, revision, order.day, product.supplier.name, product.name, order.quantity, then])
+    return export(draw, "purchase orders", rows)
 
 
 def _table(invoices: list[_Invoice]) -> dict[str, str]:
