@@ -1,3 +1,5 @@
-from ...task import Family
+"""Dashboards, software and visualisation."""
 
-FAMILIES: list[Family] = []
+from . import delivery_dashboard, energy_chart, format_converter, report_repair
+
+FAMILIES = [delivery_dashboard.FAMILY, energy_chart.FAMILY, report_repair.FAMILY, format_converter.FAMILY]
