@@ -9,7 +9,7 @@ from pathlib import Path
 from harbor.job import Job
 from harbor.models.environment_type import EnvironmentType
 from harbor.models.job.config import JobConfig
-from harbor.models.trial.config import AgentConfig, EnvironmentConfig, ServiceVolumeConfig, TaskConfig
+from harbor.models.trial.config import AgentConfig, EnvironmentConfig, ServiceVolumeConfig, TaskConfig, VerifierConfig
 from harbor.trial.hooks import TrialHookEvent
 
 from .. import Refusal
@@ -31,6 +31,8 @@ class Plan:
     seconds: float | None = None
     # Gives the local environment this machine's network.
     internet: bool = False
+    # Scores outside the container, in place of each task's tests.
+    verifier: VerifierConfig | None = None
 
 
 def find_tasks(folder: Path, patterns: Sequence[str] = ()) -> list[Path]:
@@ -73,6 +75,7 @@ def run(arms: Sequence[Arm], tasks: Sequence[Path], plan: Plan) -> list[Outcome]
                 quiet=True,
                 agents=[agent_config(arm, plan.seconds)],
                 environment=environment_config(plan.environment, internet=plan.internet),
+                verifier=plan.verifier or VerifierConfig(),
                 tasks=[TaskConfig(path=task) for task in tasks],
             )
             outcomes += asyncio.run(_run_job(config))
