@@ -36,6 +36,29 @@ def _add_benchmark(commands: Commands) -> None:
     options.add_flags(bench)
 
 
+def _add_public_benchmarks(commands: Commands) -> None:
+    terminal = _command(commands, "terminal-bench", "public.terminal_bench", "run Terminal-Bench 2.1")
+    source = terminal.add_mutually_exclusive_group()
+    source.add_argument("--dataset", default="terminal-bench/terminal-bench-2-1", help="its name in Harbor's registry")
+    source.add_argument("--tasks", type=Path, help="a folder of them, in place of the download")
+    terminal.add_argument("--only", nargs="+", default=[], metavar="TASK", help="names, or patterns such as 'git-*'")
+    browse = _command(commands, "browsecomp", "public.browsecomp", "run BrowseComp, with one search and one judge")
+    browse.add_argument("csv", type=Path, help="as published, encrypted")
+    browse.add_argument("--search", required=True, metavar="URL", help="a SearXNG server")
+    browse.add_argument("--judge", required=True, metavar="MODEL", help="decides whether an answer matches")
+    browse.add_argument("--judge-server", required=True, metavar="URL", help="OpenAI-compatible")
+    browse.add_argument("--judge-key-file", type=Path)
+    browse.add_argument("--count", type=options.positive, help="questions, drawn by --seed [default: all]")
+    browse.add_argument("--seed", type=int, default=1)
+    parse = _command(commands, "parsebench", "public.parsebench", "run 100 pages of ParseBench")
+    parse.add_argument("data", type=Path, help="its data folder")
+    parse.add_argument("--each", type=options.positive, default=20, help="pages of each of its five categories")
+    parse.add_argument("--seed", type=int, default=1)
+    for parser in (terminal, browse, parse):
+        options.add_flags(parser)
+    terminal.set_defaults(environment="docker")
+
+
 def _add_measurements(commands: Commands) -> None:
     timing = commands.add_parser("speed", help="time Alcove beside Pi and Hermes on one scripted server")
     timing.add_argument("--repeats", type=int, default=5)
@@ -60,6 +83,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="lab/run")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     _add_benchmark(commands)
+    _add_public_benchmarks(commands)
     _add_measurements(commands)
     flags = parser.parse_args()
     try:
