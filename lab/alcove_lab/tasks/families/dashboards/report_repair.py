@@ -119,7 +119,7 @@ def _make(draw: Draw) -> Task:
     instruction = draw.wording(
         train=[
             f"{_SCRIPT} has several bugs, of which the folder sample/ exposes just one. Correct it in place so that it "
-            f"obeys {rules} throughout. Keep its usage and its output layout: it gets marked by being run on other data."
+            f"obeys {rules} throughout. Keep its usage and its output layout: it is marked by being run on other data."
         ],
         test=[
             f"People keep finding mistakes in their pay, and whoever wrote {_SCRIPT} is gone. sample/ has a week "

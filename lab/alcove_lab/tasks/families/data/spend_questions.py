@@ -140,7 +140,7 @@ def _make(draw: Draw) -> Task:
     instruction = (
         "I'm meeting the finance director about purchasing, and we changed systems in the middle of the year, so I "
         "have no one report to quote. Here are all the orders, and my last review. Unless I name a month, "
-        f"I mean the whole period that they cover. Please put these in {_OUT}, each on its own line as `Label: answer`:\n\n"
+        f"I mean the whole period they cover. Put these in {_OUT}, each on its own line as `Label: answer`:\n\n"
         + "\n".join(f"- {question.label}: {question.text}" for question in questions)
         + "\n\nGive one answer to each, with money to the nearest euro. If our records can't tell us, write "
         "`not in the files`; I'd rather that than be caught out on a guess."
