@@ -143,11 +143,10 @@ def _make(draw: Draw) -> Task:
     shown = [(top[0], heir), (top[1], top[1].owner), (risks[3], risks[3].owner)]
     balances = {name: random.randint(110, 990) * 1000 for name in ("Current", "Deposit", "Held for customers")}
     cash = balances["Current"] + balances["Deposit"]
-    rows = ([name, f"{value:,}", f"{value + random.randint(9, 90) * 1000:,}"] for name, value in balances.items())
-    letter: list[Block] = [
-        Heading(f"Balances of {world.home.name}, in euros"),
-        Table([["Account", "30 September 2026", "31 October 2026"], *rows]),
-    ]
+    letter: list[Block] = [Heading(f"Balances of {world.home.name}, in euros")]
+    for name, value in balances.items():
+        later = value + random.randint(9, 90) * 1000
+        letter.append(f"{name}: {value:,} on 30 September 2026, and {later:,} on 31 October 2026.")
     notes = [
         (controller, f"For all of Q3, please report {moved.name} under {elsewhere[moved]}. The list is behind."),
         (world.staff[36], f"I'd like to see {stays.name} counted under {elsewhere[stays]} for Q3, if Finance agrees."),
