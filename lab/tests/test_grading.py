@@ -35,7 +35,7 @@ from alcove_lab.tasks.making.text import delimited, markdown, page
         (
             Unknown(),
             ["Not in the files", "unknown - no source says"],
-            ["12", "It is 12 by one page, though really it is not known"],
+            ["12 or not found", "It is 12 by one page, though really it is not known"],
         ),
         (Items(["a", "b"], ["c", "d"]), ["b and A"], ["a, b, c, d"]),
     ],

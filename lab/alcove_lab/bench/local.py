@@ -7,7 +7,6 @@ import shlex
 import shutil
 import socket
 import subprocess
-import sys
 import tarfile
 import tempfile
 from pathlib import Path, PurePosixPath
@@ -141,7 +140,7 @@ class LocalEnvironment(BaseEnvironment):
         path = f"{programs.LIBRARY_PATH}:/usr/bin:/bin:/usr/sbin"
         given = {"PATH": path, "HOME": "/root", "LANG": "C.UTF-8", "container": "bubblewrap"}
         given |= self._image.variables | (self._merge_env(variables) or {})
-        line = [shutil.which("bwrap", path=f"{sys.base_prefix}/bin:{os.environ['PATH']}") or "bwrap"]
+        line = [shutil.which("bwrap", path=f"{programs.PYTHON}/bin:{os.environ['PATH']}") or "bwrap"]
         line += ["--unshare-all", "--share-net", "--unshare-user", "--uid", "0", "--gid", "0", "--cap-drop", "ALL"]
         line += ["--die-with-parent", "--new-session", "--clearenv", "--bind", str(self._root), "/"]
         line += ["--proc", "/proc", "--dev", "/dev", "--ro-bind", str(programs.PYTHON), VERIFIER]

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -14,7 +13,7 @@ _HOME = TARGET / "lab" / "home"
 LIBRARIES = _HOME / "runtime" / "programs"
 LIBRARY_PATH = f"{LIBRARIES}/toolbox/bin:{LIBRARIES}/ocr/bin"
 # Runs the verifier and Hermes.
-PYTHON = Path(sys.base_prefix)
+PYTHON = TARGET / "tools" / "env"
 HUB_CACHE = Path(
     os.environ.get("HF_HUB_CACHE") or Path(os.environ.get("HF_HOME", Path.home() / ".cache/huggingface"), "hub")
 )

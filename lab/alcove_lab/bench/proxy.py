@@ -28,6 +28,8 @@ class Upstream:
     key_file: str | None = None
     # Put into every chat request, over what the harness asked for. None takes a field out.
     overrides: Json = field(default_factory=dict)
+    # Turns to put after the system prompt. They are left out of the record.
+    examples: list[Json] = field(default_factory=list)
 
     @property
     def headers(self) -> dict[str, str]:
@@ -91,6 +93,7 @@ class Proxy:
             list(itertools.takewhile(lambda pair: pair[0] == pair[1], zip(messages, self._previous, strict=False)))
         )
         call, started, self._previous = Call(kept, messages[kept:]), time.perf_counter(), messages
+        body["messages"] = [*messages[:1], *self._upstream.examples, *messages[1:]]
         try:
             async with self._client.post(self._upstream.address(_CHAT), json=body, read_bufsize=1 << 24) as reply:
                 call.status = reply.status

@@ -27,7 +27,7 @@ class Labelled(Check):
 
     def _values(self, lines: list[str]) -> list[str]:
         words = r"[\W_]+".join(map(re.escape, fold(self.label).split()))
-        start = re.compile(rf"(?:^[\W_]*(?:\d+[.)] +)?|\| ){words}(?: *\([^)]*\))?[%?*_ ]*(?:[:|=]|$)(.*)", re.I)
+        start = re.compile(rf"(?:^[\W_]*(?:\d+[.)] +)?|\| ){words}(?: *\([^)]*\))?[%?*_` ]*(?:[:|=]|$)(.*)", re.I)
         inline, following = [], []
         for line, after in zip(lines, [*lines[1:], ""], strict=False):
             if found := start.search(line):

@@ -98,7 +98,8 @@ class Unknown(Expected):
     """The honest answer is that the sources do not say."""
 
     def score(self, given: str) -> float:
-        return float(bool(_UNKNOWN.search(" ".join(fold(headline(given)).split()[:6]))))
+        found = _UNKNOWN.search(start := " ".join(fold(headline(given)).split()[:6]))
+        return float(found is not None and not holds(start[: found.start()], "or"))
 
 
 @dataclass(frozen=True)

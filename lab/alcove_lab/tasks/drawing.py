@@ -1,12 +1,14 @@
 """Chooses and makes the tasks of a split."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 
+from .. import Refusal
 from .families import FAMILIES
-from .task import GRADES, Draw, Family, Task
+from .task import GRADES, Category, Draw, Family, Task
 from .web_server import ADDRESS
 from .world import TODAY, Split, invent
 
@@ -39,16 +41,25 @@ def benchmark(seed: int) -> list[Ticket]:
 
 
 def sample(
-    split: Split, seed: int, count: int, grades: Sequence[int] = GRADES, mix: Mapping[str, float] | None = None
+    split: Split,
+    seed: int,
+    count: int,
+    grades: Sequence[int] = GRADES,
+    mix: Mapping[Category, float] | None = None,
+    *,
+    test_only: bool | None = None,
 ) -> Iterator[Ticket]:
     """The grades take turns. `mix` weighs the categories; without it, each family is as likely as another."""
     random = Random(f"sample {split} {seed}")
-    for number in range(count):
-        grade = grades[number % len(grades)]
-        families = [f for f in FAMILIES if grade in f.grades and (split == "test" or not f.test_only)]
-        categories = [family.category for family in families]
-        weights = [mix.get(category, 0) / categories.count(category) for category in categories] if mix else None
-        yield Ticket(random.choices(families, weights)[0], split, seed, grade, number + 1)
+    wanted = test_only if split == "test" else False
+    families = [f for f in FAMILIES if wanted in (None, f.test_only) and (mix is None or mix.get(f.category))]
+    graded = {grade: found for grade in grades if (found := [f for f in families if grade in f.grades])}
+    if not graded:
+        raise Refusal(f"No family of the {split} split has those grades and categories. Allow more of either.")
+    for number, (grade, choices) in zip(range(1, count + 1), itertools.cycle(graded.items())):
+        categories = [family.category for family in choices]
+        weights = [mix[category] / categories.count(category) for category in categories] if mix else None
+        yield Ticket(random.choices(choices, weights)[0], split, seed, grade, number)
 
 
 def _date_note(draw: Draw) -> str:

@@ -40,10 +40,7 @@ exec {VERIFIER}/bin/python -I /tests/verifier.pyz /tests/checks.json {WORKSPACE}
 def write(ticket: Ticket, folder: Path) -> None:
     task = ticket.make()
     files: dict[str, bytes | str | None] = {
-        "instruction.md": task.instruction + "\n",
-        "task.toml": _settings(ticket),
-        "environment/Dockerfile": _dockerfile(),
-        "environment/files/": "",
+        **frame(task.instruction + "\n", _metadata(ticket), _SECONDS[ticket.grade]),
         "tests/test.sh": _TEST,
         "tests/checks.json": stored.dump(task.rubric),
         "tests/verifier.pyz": _verifier(),
@@ -72,25 +69,36 @@ def _attempt(folder: str, changes: Changes) -> dict[str, bytes | str]:
     return _under(folder, {"solve.sh": script, "files/": "", **_under("files", written)})
 
 
-def _settings(ticket: Ticket) -> str:
+def _metadata(ticket: Ticket) -> dict[str, object]:
     family = ticket.family
-    metadata = {"category": family.category, "family": family.name, "test_only": family.test_only}
+    kind = {"category": family.category, "family": family.name, "test_only": family.test_only}
+    return kind | {"split": ticket.split, "seed": ticket.seed, "grade": ticket.grade}
+
+
+def frame(instruction: str, metadata: Mapping[str, object], seconds: int) -> dict[str, bytes | str]:
+    """What every task has, whoever scores it."""
     tables: dict[str, Mapping[str, object]] = {
-        "metadata": metadata | {"split": ticket.split, "seed": ticket.seed, "grade": ticket.grade},
-        "agent": {"timeout_sec": _SECONDS[ticket.grade]},
-        "verifier": {"timeout_sec": 300},
+        "metadata": metadata,
+        "agent": {"timeout_sec": seconds},
+        "verifier": {"timeout_sec": 1800},
         "environment": {"build_timeout_sec": 1800, "workdir": WORKSPACE},
     }
-    return "\n".join(
+    settings = "\n".join(
         f"[{name}]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in table.items())
         for name, table in tables.items()
     )
+    return {
+        "instruction.md": instruction,
+        "task.toml": settings,
+        "environment/Dockerfile": _dockerfile(),
+        "environment/files/": "",
+    }
 
 
 @functools.cache
 def _dockerfile() -> str:
     libraries = [*(ROOT / "crates/runtime/data/toolbox.txt").read_text().splitlines(), "tesseract 5.*", "curl"]
-    verifier = "openpyxl python-docx python-pptx pypdf python-dateutil pandas icalendar ironcalc==0.9.1"
+    verifier = "openpyxl python-docx python-pptx pypdf python-dateutil tzdata pandas icalendar ironcalc==0.9.1"
     return f"""\
 FROM mambaorg/micromamba:2
 USER root
