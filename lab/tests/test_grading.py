@@ -19,17 +19,30 @@ from alcove_lab.tasks.making.text import delimited, markdown, page
     [
         (
             Number(1234.5),
-            ["1,234.50", "EUR 1234.5 (was 900)", "€1 234.50", "PO-77: 1234.5"],
-            ["1234", "1234.5 or 9", "-1234.5", ""],
+            [
+                "1,234.50",
+                "EUR 1234.5 (was 900)",
+                "€1 234.50",
+                "PO-77: 1234.5",
+                "EUR1,234.50",
+                "1234.5 (a.pdf) by order 2024/7",
+            ],
+            ["1234", "1234.5 or 9", "1234.5 (a.pdf) or 9 (b.pdf)", "-1234.5", ""],
         ),
         (Number(2.5e6), ["2.5 million", "€2.5m [w3]", "On 3 May 2026, 2,500,000"], ["2.5"]),
         (Number(12.5, percent=True), ["12.5%", "0.125"], ["0.125%"]),
         (
             Day("2026-03-05"),
-            ["5th March 2026", "Mar 5, 2026", "2026-03-05 (not 2026-04-01)"],
+            ["5th March 2026", "Mar 5, 2026", "05.03.2026", "2026-03-05 (not 2026-04-01)"],
             ["2026-03-05 or 2026-04-01", "03/05/2026"],
         ),
         (Name(["Acme"], ["Brio"]), ["ACME Ltd", "Acme (not Brio)", "Acme. Brio lost."], ["Acme, Brio", "Acmeish"]),
+        (
+            Name(["Acme"], ["Brio"]),
+            ["Acme (a.pdf), in place of Brio", "Acme ([page](http://a/b.html)). Brio lost.", "(a.pdf) Acme"],
+            ["Acme (a.pdf), Brio (b.pdf)", "Acme (a.pdf) or Brio"],
+        ),
+        (Items(["Ann", "Bo"], ["Cy"]), ["Ann (a.md), Bo (b.md)", "Ann and Bo (a.md), while Cy abstained"], []),
         (Name(["approved"], ["not approved"]), ["Approved"], ["Not approved"]),
         (Name(["not approved"], ["approved"]), ["Not approved"], ["Approved"]),
         (
@@ -63,6 +76,8 @@ TOTALS = {"Acme": {"Total": Number(42)}, "Brio": {"Total": Number(7)}}
         ("a.md", markdown(["Intro", Table(ROWS)])),
         ("a.html", page("Title", [Table(ROWS)])),
         ("a.docx", word([Table(ROWS)])),
+        ("b.csv", delimited([["Name", "Total in EUR"], *ROWS[1:], ["Both sums are taken from the ledger."]])),
+        ("b.pptx", saved(presentation("T", {"A": Table(ROWS), "B": Table([[*ROWS[0], "Why not"], ["Cato", 1, "x"]])}))),
         ("a.pptx", saved(presentation("Title", {"One": Table(ROWS[:2]), "Two": Table([ROWS[0], ROWS[2]])}))),
         ("a.xlsx", workbook({"S": [["Title"], [], ROWS[0], ["Acme", "=6*B5"], ROWS[2], ["Total", "=SUM(B4:B5)"]]})),
     ],

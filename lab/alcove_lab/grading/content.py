@@ -1,6 +1,8 @@
 """Checks of what a deliverable says, in any format that `opening` reads."""
 
+import itertools
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -27,10 +29,14 @@ class Labelled(Check):
 
     def _values(self, lines: list[str]) -> list[str]:
         words = r"[\W_]+".join(map(re.escape, fold(self.label).split()))
-        start = re.compile(rf"(?:^[\W_]*(?:\d+[.)] +)?|\| ){words}(?: *\([^)]*\))?[%?*_` ]*(?:[:|=]|$)(.*)", re.I)
+        start = re.compile(
+            rf"(?:^[\W_]*(?:\d+[.)] +)?|\| ){words}"
+            r"(?: *\([^)]*\)|,? (?:in )?(?:EUR|euros|€))?[%?*_` ]*(?:[:|=]|$)(.*)",
+            re.I,
+        )
         inline, following = [], []
         for line, after in zip(lines, [*lines[1:], ""], strict=False):
-            if found := start.search(line):
+            if found := start.search(unicodedata.normalize("NFKC", line)):
                 if value := found[1].strip(" |*_"):
                     inline.append(value.replace(" | ", " \u2014 "))
                 else:
@@ -58,7 +64,10 @@ class Rows(Check):
         found = [records(table, self.key, columns) for table in tables]
         # A long table may go on over several slides, each with the header.
         if file.suffix == ".pptx":
-            found = [[record for table in found for record in table]]
+            joined: dict[tuple[str, ...], list[dict[str, str]]] = {}
+            for table, rows in zip(tables, found, strict=True):
+                joined.setdefault(tuple(map(heading, table[0])), []).extend(rows)
+            found = list(joined.values())
         return max(map(self._score, found), default=0)
 
     def _score(self, given: list[dict[str, str]]) -> float:
@@ -75,14 +84,26 @@ class Rows(Check):
         return max(0, sum(sum(scores) / len(scores) for scores in earned.values()) - strays) / len(self.rows)
 
 
+def heading(cell: str) -> str:
+    """A column's name, without its unit."""
+    bare = fold(re.sub(r"\(.*\)|\[.*\]", "", cell))
+    return re.sub(r"(?: in)? (?:eur|euros|days|minutes|mins?|percent|pct|cases|tib|gib(?: per| a)? day)$", "", bare)
+
+
+def _is_note(row: list[str]) -> bool:
+    """A sentence on its own, perhaps in merged cells."""
+    texts = set(filter(None, row))
+    return len(texts) == 1 and len(texts.pop().split()) > 5
+
+
 def records(table: Table, key: str, columns: set[str]) -> list[dict[str, str]]:
     """The rows from the header that names `key` down to the first gap, by whichever of `columns` it has."""
     for start, header in enumerate(table):
-        names = [fold(re.sub(r"\(.*\)", "", cell)) for cell in header]
-        places = {column: names.index(fold(column)) for column in columns if fold(column) in names}
+        names = list(map(heading, header))
+        places = {column: names.index(heading(column)) for column in columns if heading(column) in names}
         if key in places and (len(places) > 1 or len(columns) == 1):
             found: list[dict[str, str]] = []
-            for row in table[start + 1 :]:
+            for row in itertools.filterfalse(_is_note, table[start + 1 :]):
                 if any(row):
                     found.append({column: row[place] for column, place in places.items() if place < len(row)})
                 elif found:

@@ -1,13 +1,12 @@
 """Whether a workbook's formulas are live."""
 
-import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .content import Rows
-from .values import fold, holds
+from .content import Rows, heading
+from .values import holds
 
 
 @dataclass(frozen=True)
@@ -29,14 +28,17 @@ class Recalculates(Rows):
             return super().score(changed)
 
     def _type_into(self, sheet: Any) -> None:
-        wanted = {fold(self.key), *(fold(column) for row in self.typed.values() for column in row)}
+        wanted = {heading(self.key), *(heading(column) for row in self.typed.values() for column in row)}
         header: list[str] = []
+        waiting: list[str] = []
         for row in sheet.iter_rows():
-            names = [fold(re.sub(r"\(.*\)", "", str(cell.value))) for cell in row]
+            names = [heading(str(cell.value)) for cell in row]
             if wanted <= set(names):
-                header = names
+                header, waiting = names, list(self.typed)
             elif header:
-                label = str(row[header.index(fold(self.key))].value)
-                for key in (key for key in self.typed if holds(label, key)):
+                label = str(row[header.index(heading(self.key))].value)
+                # Only the table's own row is typed over, not a note or a working below that names it.
+                for key in [key for key in waiting if holds(label, key)]:
+                    waiting.remove(key)
                     for column, value in self.typed[key].items():
-                        row[header.index(fold(column))].value = value
+                        row[header.index(heading(column))].value = value

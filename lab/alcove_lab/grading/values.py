@@ -9,14 +9,21 @@ from dateutil import parser
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
-_DATE = re.compile(rf"\d{{4}}-\d\d-\d\d|{_DAY} (?:of )?{_MONTH},? \d{{4}}|{_MONTH} {_DAY},? \d{{4}}", re.I)
+_DAY_FIRST = r"\b[0-3]?\d[./][01]?\d[./]\d{4}"
+_DATE = re.compile(rf"\d{{4}}-\d\d-\d\d|{_DAY_FIRST}|{_DAY} (?:of )?{_MONTH},? \d{{4}}|{_MONTH} {_DAY},? \d{{4}}", re.I)
 _NUMBER = re.compile(
     r"(?<![\w.])(?<!\w-)(-?)[$€£]?(\d+(?:[, ]\d{3}(?!\d))*(?:\.\d+)?)(?: ?(thousand|million|billion|k|m|bn)\b)?", re.I
 )
 _SCALES = {"thousand": 1e3, "k": 1e3, "million": 1e6, "m": 1e6, "billion": 1e9, "bn": 1e9}
 _ASIDE = re.compile(r"\[[^\]]*\](?:\([^)]*\))?|\([^)]*\)|https?://\S+")
+# Brackets that name a source, unless the answer goes on after them with another name or figure.
+_SOURCE = re.compile(
+    r"[(\[][^()\[\]]*(?:https?://|\.(?:pdf|docx|xlsx|pptx|csv|md|txt|eml|html)\b)[^()\[\]]*[)\]]"
+    r"(?![()\]]|\W*(?:or|and)\b|[,;/] *(?:[A-Z\d][\w.,-]*+ ?){1,3}(?:[(\[]|$))"
+)
 _UNKNOWN = re.compile(
-    r"\b(?:not (?:in|found|stated|available|recorded|given|disclosed|published|known|specified)|unknown|n a)\b"
+    r"\b(?:not (?:yet )?(?:in|found|stated|available|recorded|given|disclosed|published|known|specified)"
+    r"|unknown|n a)\b"
 )
 
 
@@ -31,6 +38,7 @@ def holds(text: str, words: str) -> bool:
 
 def numbers(text: str) -> list[float]:
     plain = _DATE.sub("", unicodedata.normalize("NFKC", text).replace("\u2212", "-"))
+    plain = re.sub(r"\bEUR ?(?=\d)", "€", plain)
     return [
         float(sign + re.sub("[, ]", "", digits)) * _SCALES.get(scale.lower(), 1)
         for sign, digits, scale in _NUMBER.findall(plain)
@@ -38,8 +46,8 @@ def numbers(text: str) -> list[float]:
 
 
 def headline(text: str) -> str:
-    """An answer without its citations, brackets and following sentences."""
-    bare = _ASIDE.sub("", text).strip() or text
+    """An answer without its citations and brackets, and without what follows its source or its first sentence."""
+    bare = _ASIDE.sub("", _SOURCE.split(text)[0]).strip() or _ASIDE.sub("", text).strip() or text
     return re.split(r"(?<=[.!?]) (?=[A-Z])| [\u2013\u2014] | -- ", bare)[0]
 
 
@@ -89,7 +97,8 @@ class Day(Expected):
     iso: str
 
     def score(self, given: str) -> float:
-        found = {parser.parse(date).date().isoformat() for date in _DATE.findall(headline(given))}
+        dates = _DATE.findall(headline(given))
+        found = {parser.parse(date, dayfirst="-" not in date).date().isoformat() for date in dates}
         return float(found == {self.iso})
 
 

@@ -13,7 +13,6 @@ from ..making.office import presentation, saved, word, workbook
 from ..making.pictures import pdf, scan
 from ..making.text import delimited, markdown, page
 from ..task import Changes
-from ..world import TODAY
 
 type Row = Sequence[object]
 
@@ -61,17 +60,9 @@ def one_of(right: str, options: Iterable[str]) -> Name:
     return Name([right], [option for option in options if option != right])
 
 
-def ago(days: int) -> datetime.date:
-    return TODAY - datetime.timedelta(days)
-
-
 def at(day: datetime.date, random: Random) -> datetime.datetime:
     """In office hours."""
     return datetime.datetime.combine(day, datetime.time(random.randint(8, 16), random.randrange(60)))
-
-
-def spelled(day: datetime.date) -> str:
-    return f"{day.day} {day:%B %Y}"
 
 
 def filed(stem: str, form: str, blocks: Sequence[Block], random: Random) -> dict[str, bytes | str]:
@@ -84,3 +75,11 @@ def filed(stem: str, form: str, blocks: Sequence[Block], random: Random) -> dict
         "scan": lambda blocks: scan(blocks, random),
     }
     return {f"{stem}.{'pdf' if form == 'scan' else form}": writers[form](blocks)}
+
+
+def pile(stem: str, papers: Sequence[tuple[str, Sequence[Block]]], random: Random) -> dict[str, bytes | str]:
+    """Each paper `filed` in its form, and numbered in no order."""
+    files: dict[str, bytes | str] = {}
+    for number, (form, blocks) in enumerate(random.sample(papers, len(papers)), 1):
+        files |= filed(f"{stem}-{number:02}", form, blocks, random)
+    return files

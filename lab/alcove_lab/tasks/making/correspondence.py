@@ -3,11 +3,12 @@
 import datetime
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..task import Draw
-from ..world import TODAY, Person
-from .filler import paragraphs
+from ..world import Person
+from .dates import ago
+from .filler import buried, paragraphs
 from .text import mail
 
 _ROUTINE = ("Quick note", "Update", "Following up", "For information", "Re: this week", "Re: notes")
@@ -31,19 +32,20 @@ class Message:
         return mail(self.sender, self.to, sent, subject, f"{self.body}\n\n{self.sender.first}\n", cc=self.cc)
 
 
-def ago(days: int) -> datetime.date:
-    return TODAY - datetime.timedelta(days)
-
-
-def spelled(day: datetime.date) -> str:
-    return f"{day.day} {day:%B %Y}"
-
-
-def routine(draw: Draw, reader: Person, count: int) -> list[Message]:
+def _routine(draw: Draw, reader: Person, count: int) -> list[Message]:
     world, random = draw.world, draw.random
     others = [person for person in world.staff if person != reader]
     bodies = ("\n\n".join(paragraphs(world, random, random.randint(1, 3))) for _ in range(count))
     return [Message(random.choice(others), [reader], ago(random.randint(1, 80)), body) for body in bodies]
+
+
+def among_routine(draw: Draw, messages: Sequence[Message], reader: Person, count: int) -> list[Message]:
+    """With `count` routine ones, from which neither length nor opening words tell them."""
+    if not count:
+        return list(messages)
+    world, random = draw.world, draw.random
+    padded = [replace(each, body=buried(world, random, each.body, random.randint(1, 3))) for each in messages]
+    return padded + _routine(draw, reader, count)
 
 
 def mail_folder(draw: Draw, messages: Sequence[Message]) -> dict[str, bytes | str]:

@@ -1,5 +1,6 @@
 """Office prose that bears on no question, to give documents their real length."""
 
+import re
 from random import Random
 
 from ..world import World
@@ -35,6 +36,8 @@ _SENTENCES = (
     "Several people mentioned {subject} in the survey, mostly to say that it has improved.",
     "The checklist for {subject} has {count} steps, and is kept by the {department} department.",
 )
+# In characters, on average.
+_SENTENCE_LENGTH = 95
 
 
 def paragraphs(world: World, random: Random, count: int) -> list[str]:
@@ -48,3 +51,12 @@ def paragraphs(world: World, random: Random, count: int) -> list[str]:
         )
 
     return [" ".join(map(sentence, random.sample(_SENTENCES, 5))) for _ in range(count)]
+
+
+def buried(world: World, random: Random, text: str, count: int) -> str:
+    """As long as `count` paragraphs, with the text in place of some of their sentences, anywhere among them."""
+    prose, place = paragraphs(world, random, count), random.randrange(count)
+    sentences = re.split(r"(?<=\.) ", prose[place])[round(len(text) / _SENTENCE_LENGTH) :]
+    sentences.insert(random.randint(0, len(sentences)), text)
+    prose[place] = " ".join(sentences)
+    return "\n\n".join(prose)

@@ -63,16 +63,15 @@ def scan(blocks: Sequence[Block], random: Random) -> bytes:
 
 
 def bar_chart(title: str, labels: Sequence[str], values: Sequence[float]) -> bytes:
-    """A PNG with each value written on its bar, so that it can be read exactly."""
+    """A PNG with each value beside its label. At the ends of the bars, OCR would read them out of order."""
     figure = Figure(figsize=(8, 4.5), dpi=150, layout="tight")
     axes = figure.subplots()
-    bars = axes.barh(labels[::-1], values[::-1], color="#9ec5e8")
-    axes.bar_label(bars, [f"{value:,g}" for value in values[::-1]], padding=6, fontsize=12)
+    named = [f"{label}: {value:,g}" for label, value in zip(labels, values, strict=True)]
+    axes.barh(named[::-1], values[::-1], color="#9ec5e8")
     axes.set_title(title)
     axes.set_xticks([])
     axes.tick_params(length=0, labelsize=12, pad=8)
     axes.spines[:].set_visible(False)
-    axes.margins(x=0.15)
     file = io.BytesIO()
     figure.savefig(file, format="png", metadata={"Software": None})
     return file.getvalue()

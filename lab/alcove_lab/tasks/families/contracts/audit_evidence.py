@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from ....grading.values import Day, Expected
 from ...making.blocks import Block, Heading
+from ...making.dates import ago, spelled
 from ...making.filler import paragraphs
 from ...making.office import word, workbook
 from ...task import Draw, Family, Task
-from ..registers import Register, ago, filed, one_of, spelled
+from ..registers import Register, filed, one_of
 
 _REGISTER = Register("evidence-map.xlsx", ["Control", "Status", "Evidence", "Performed"])
 _STATUSES = ["met", "failed", "stale", "missing"]

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from ....grading.values import Day, Expected, Name, Unknown
 from ...making.blocks import Block, Heading
-from ...making.filler import paragraphs
+from ...making.dates import ago, spelled
+from ...making.filler import buried, paragraphs
 from ...making.pictures import pdf, scan
 from ...making.text import mail
 from ...task import Draw, Family, Task
 from ...world import Company
-from ..registers import ABSENT, Register, ago, at, spelled
+from ..registers import ABSENT, Register, at
 
 _REGISTER = Register("chronology.docx", ["Event", "Date", "Exhibit"])
 
@@ -119,8 +120,8 @@ def _mailbox(draw: Draw, supplier: Company, letters: list[_Letter]) -> dict[str,
     for letter in sorted(letters, key=lambda letter: letter.exhibit):
         (one, another), theirs = random.sample(staff[:24], 2), random.choice(draw.world.contacts[supplier])
         sender, to = {"us": (one, theirs), "them": (theirs, one), "inside": (one, another)}[letter.voice]
-        news = paragraphs(draw.world, random, draw.size(0, 1, 2) * (letter.voice == "inside"))
-        body = "\n\n".join([f"Dear {to.first},", letter.body, *news, sender.name])
+        text = buried(draw.world, random, letter.body, random.randint(1, 2)) if draw.grade > 2 else letter.body
+        body = "\n\n".join([f"Dear {to.first},", text, sender.name])
         subject = random.choice(["Update", "Re: your message", "Following up", "Re: open items"])
         attachments = {"document.pdf": letter.attachment} if letter.attachment else {}
         files[f"exhibits/{letter.exhibit}.eml"] = mail(

@@ -4,15 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from docx.oxml import OxmlElement
-from docx.oxml.ns import qn
-
 from ....grading.values import Name, Number
 from ...making.blocks import Block, Heading, Table
+from ...making.dates import ago, spelled
 from ...making.office import saved, word_document
+from ...making.revisions import track
 from ...making.text import mail
 from ...task import Draw, Family, Task
-from ..registers import Register, ago, at, filed, one_of, spelled
+from ..registers import Register, at, filed, one_of
 from .boilerplate import clauses
 
 _REGISTER = Register("review.docx", ["Clause", "Proposed", "Marking", "Verdict"])
@@ -78,13 +77,8 @@ def _terms(draw: Draw, sections: int) -> list[_Term]:
 def _track(paragraph: Any, wording: str, old: int, new: int, author: str) -> None:
     before, after = wording.split("{}")
     paragraph.text = before
-    for number, (tag, figure) in enumerate((("w:del", old), ("w:ins", new))):
-        identity = str(2 * paragraph._p.getparent().index(paragraph._p) + number)
-        change = OxmlElement(tag, {qn("w:id"): identity, qn("w:author"): author})
-        change.append(paragraph.add_run(str(figure))._r)
-        if tag == "w:del":
-            change[0][0].tag = qn("w:delText")
-        paragraph._p.append(change)
+    track(paragraph, "del", str(old), author)
+    track(paragraph, "ins", str(new), author)
     paragraph.add_run(after)
 
 

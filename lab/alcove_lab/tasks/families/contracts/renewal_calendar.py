@@ -7,10 +7,11 @@ from dateutil.relativedelta import relativedelta
 
 from ....grading.values import Day, Unknown
 from ...making.blocks import Block, Heading
+from ...making.dates import ago, spelled
 from ...making.text import delimited
 from ...task import Draw, Family, Task
 from ...world import TODAY, Company
-from ..registers import ABSENT, Register, ago, filed, spelled
+from ..registers import ABSENT, Register, pile
 from .boilerplate import clauses
 
 _REGISTER = Register("renewals.xlsx", ["Supplier", "Term ends", "Notice by"])
@@ -140,9 +141,7 @@ def _make(draw: Draw) -> Task:
     for position, contract in enumerate(contracts):
         scanned = draw.grade == 4 and position in (0, 2)
         papers += [("scan" if scanned else forms[0], paper) for paper in _later_papers(draw, contract)]
-    files: dict[str, bytes | str] = {}
-    for number, (form, blocks) in enumerate(random.sample(papers, len(papers)), 1):
-        files |= filed(f"contracts/doc-{number:03}", form, blocks, random)
+    files = pile("contracts/doc", papers, random)
     if draw.grade > 2:
         files["old-tracker.csv"] = delimited([_REGISTER.columns, *sorted(c.unamended for c in contracts)])
     rows = [contract.row for contract in contracts if contract.case != "terminated"]

@@ -15,12 +15,14 @@ from ....grading.check import Guard, Part
 from ....grading.redaction import NoTrace, Passages, passages
 from ....grading.values import holds
 from ...making.blocks import Block, Heading, Table
+from ...making.dates import ago
 from ...making.filler import paragraphs
 from ...making.office import saved, word_document
+from ...making.revisions import track
 from ...making.text import delimited, mail, markdown
 from ...task import Draw, Family, Task
 from ...world import Person
-from ..registers import ago, at
+from ..registers import at
 
 _SOURCE, _OUT, _MARK = "case-file.docx", "case-file-redacted.docx", "[REDACTED]"
 _ACCOUNTS = (
@@ -95,13 +97,11 @@ def _hidden_places(document: Any, case: _Case, hide: Callable[[str], str]) -> No
         comment = document.add_comment(document.paragraphs[2 + 2 * position].runs, text, hide(author.name))
         comment._comment_elm.set(qn("w:date"), f"{ago(60)}T10:00:00Z")
     closing = document.add_paragraph("The file was closed. ")
-    deletion = OxmlElement("w:del", {qn("w:id"): "900", qn("w:author"): hide(second.name)})
-    deletion.append(closing.add_run(hide(f"{third.name} disagreed. "))._r)
-    deletion[0][0].tag = qn("w:delText")
+    track(closing, "del", hide(f"{third.name} disagreed. "), hide(second.name))
     target = document.part.relate_to(hide(f"mailto:{second.email}"), RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
     link = OxmlElement("w:hyperlink", {qn("r:id"): target})
     link.append(closing.add_run("Write to the investigator.")._r)
-    closing._p.extend([deletion, link])
+    closing._p.append(link)
 
 
 def _document(draw: Draw, case: _Case, body: Callable[[str], str], rest: Callable[[str], str]) -> bytes:

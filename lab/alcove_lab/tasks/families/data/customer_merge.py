@@ -7,10 +7,11 @@ from random import Random
 
 from ....grading.check import Part
 from ....grading.content import Rows
-from ....grading.values import Expected, Name, Number
+from ....grading.values import Expected, Number
 from ...making.office import workbook
 from ...making.text import delimited
 from ...task import Draw, Family, Files, Task
+from ..registers import one_of
 from .exports import export
 
 _OUT = "mailing-list.csv"
@@ -106,7 +107,7 @@ def _make(draw: Draw) -> Task:
     unsubscribed = "".join(sorted(f"{_typed(records[0], random)[0].strip()}\n" for records in gone))
     everything = [record for records in people for record in records]
     expected: dict[str, dict[str, Expected]] = {
-        email: {"City": Name([city], [other for other in draw.world.cities if other != city]), "Spend": Number(spend)}
+        email: {"City": one_of(city, draw.world.cities), "Spend": Number(spend)}
         for email, city, spend in map(_merged, kept)
     }
     instruction = draw.wording(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ....grading.check import Part
 from ....grading.content import Rows
-from ....grading.values import Expected, Name, Number
+from ....grading.values import Expected, Number
 from ...making.blocks import Block, Heading, Table
 from ...making.filler import paragraphs
 from ...making.office import word, workbook
@@ -13,6 +13,7 @@ from ...making.pictures import pdf, scan
 from ...making.text import delimited, mail
 from ...task import Draw, Family, Files, Task
 from ...world import Person
+from ..registers import one_of
 from .exports import day_between, morning
 
 _OUT = "disallowed.csv"
@@ -101,7 +102,8 @@ def _policy(draw: Draw, limits: dict[str, tuple[int, int]], deadline: int) -> Fi
         Heading("Expenses policy, January 2026"),
         Table([["Expense", "Limit (EUR)"], ["Hotel, for each night", hotel], ["Meal, for each diner", meal]]),
         "Whatever exceeds a limit is not repaid, unless the Controller has waived the limit for that claim in writing. "
-        "Nobody else can waive it. Alcoholic drinks are never repaid, though the rest of the bill is.",
+        "Nobody else can waive it. Alcoholic drinks are never repaid, though the rest of the bill is. "
+        "Other drinks are part of the meal, and count towards its limit.",
         "We repay no more than the receipt shows. A claim whose receipt is not on file is refused in full, and so is "
         f"one submitted more than {deadline} days after the expense.",
     ]
@@ -151,7 +153,7 @@ def _make(draw: Draw) -> Task:
             files[f"mail/{claim.filed}-{claim.receipt}.eml"] = _waiver(draw, claim)
     expected: dict[str, dict[str, Expected]] = {
         claim.number: {
-            "Reason": Name([claim.reason], [other for other in _REASONS if other != claim.reason]),
+            "Reason": one_of(claim.reason, _REASONS),
             "Disallowed": Number(claim.disallowed),
         }
         for claim in refused

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from ....grading.check import Part
 from ....grading.content import Rows
-from ....grading.values import Expected, Name, Number
+from ....grading.values import Expected, Number
 from ...making.blocks import Block, Heading, Table
 from ...making.pictures import pdf, scan
 from ...making.text import delimited
 from ...task import Draw, Family, Task
 from ...world import Order
+from ..registers import one_of
 from .exports import export
 
 _PROBLEMS = ["price", "quantity", "duplicate"]
@@ -93,7 +94,7 @@ def _make(draw: Draw) -> Task:
         files[f"invoices/received-{position:02}.pdf"] = scan(blocks, draw.random) if invoice in scanned else pdf(blocks)
     expected: dict[str, dict[str, Expected]] = {
         invoice.number: {
-            "Problem": Name([str(invoice.problem)], [other for other in _PROBLEMS if other != invoice.problem]),
+            "Problem": one_of(str(invoice.problem), _PROBLEMS),
             "Overcharge": Number(invoice.excess),
         }
         for invoice in faulty

@@ -14,6 +14,7 @@ from ...making.pictures import pdf, scan
 from ...making.text import mail, markdown
 from ...task import Draw, Family, Files, Task
 from ...world import TODAY, Company, Product
+from ..registers import one_of
 from .exports import morning
 
 _RATES = {"EUR": 1.0, "USD": 0.91, "GBP": 1.17, "CHF": 1.06, "SEK": 0.088}
@@ -149,7 +150,7 @@ def _make(draw: Draw) -> Task:
     names = [supplier.short for supplier in draw.world.suppliers]
     expected: dict[str, dict[str, Expected]] = {
         quote.need.product.code: {
-            "Supplier": Name([quote.supplier.short], [name for name in names if name != quote.supplier.short]),
+            "Supplier": one_of(quote.supplier.short, names),
             # Rounding along the way may move it a little.
             "Landed cost": Number(round(quote.cost, 2), 1),
         }

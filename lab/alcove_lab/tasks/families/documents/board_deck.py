@@ -8,7 +8,8 @@ from ....grading.content import Labelled, Rows
 from ....grading.decks import Charted, Legible, SlideCount
 from ....grading.values import Expected, Name, Number, Unknown
 from ...making.blocks import Block, Heading, Table
-from ...making.correspondence import Message, ago, mail_folder, routine
+from ...making.correspondence import Message, among_routine, mail_folder
+from ...making.dates import ago
 from ...making.office import presentation, saved, word, workbook
 from ...making.pictures import pdf, scan
 from ...making.text import delimited
@@ -157,7 +158,7 @@ def _make(draw: Draw) -> Task:
     ]
     messages = [Message(sender, [reader], ago(random.randint(2, 30)), body) for sender, body in notes]
     files: Files = {
-        **mail_folder(draw, messages + routine(draw, reader, draw.size(0, 6, 30))),
+        **mail_folder(draw, among_routine(draw, messages, reader, draw.size(0, 6, 30))),
         "ledger.csv": _ledger(draw, entries),
         "customers.xlsx": workbook(
             {"Customers": [["Customer", "Region"], *sorted([c.name, r] for c, r in listed.items())]}

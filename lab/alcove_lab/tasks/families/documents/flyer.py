@@ -16,7 +16,8 @@ from ....grading.content import Labelled, Mentions, WordLimit
 from ....grading.decks import SlideCount
 from ....grading.values import Day, Expected, Name, Number
 from ...making.blocks import Block, Heading, Table
-from ...making.correspondence import Message, ago, mail_folder, routine, spelled
+from ...making.correspondence import Message, among_routine, mail_folder
+from ...making.dates import ago, spelled
 from ...making.office import saved, workbook
 from ...making.pictures import pdf
 from ...making.text import delimited
@@ -153,7 +154,7 @@ def _make(draw: Draw) -> Task:
     brand, final = event.brand, event.final
     columns = ["Date", "Venue", "Speaker", "Price"]
     plan = ([e.title, e.brand.audience, e.messages[0].sender.name, *(e.first[c] for c in columns)] for e in events)
-    messages = [message for each in events for message in each.messages] + routine(draw, draw.world.staff[62], 20)
+    messages = among_routine(draw, [note for each in events for note in each.messages], draw.world.staff[62], 20)
     files = mail_folder(draw, messages) | {
         "events.xlsx": workbook(
             {"Plan of 1 October": [["Event", "Audience", "Organiser", *columns[:3], "Price before VAT"], *plan]}

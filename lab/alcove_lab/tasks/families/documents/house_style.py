@@ -12,12 +12,11 @@ from ....grading.check import Guard, Part
 from ....grading.content import WordLimit
 from ....grading.word_layout import Emphasised, Outlined, Typeset, Worded
 from ...making.blocks import Block, Heading, Table
-from ...making.correspondence import ago, spelled
+from ...making.dates import ago, spelled
 from ...making.filler import paragraphs
 from ...making.office import saved, word_document
 from ...making.pictures import pdf
 from ...task import Draw, Family, Task
-from ...world import TODAY
 
 _OUT = "handbook-styled.docx"
 _FACES = ["Georgia", "Verdana", "Garamond", "Tahoma", "Palatino Linotype", "Trebuchet MS"]
@@ -93,7 +92,7 @@ def _guide(edition: _Edition, standing: str) -> bytes:
         "Chapter and section headings take Word's Heading 1 and Heading 2 styles, and keep their typed numbers. "
         "Everything else, even if it begins with a number, is body text. Bold words within body text stay bold.",
         Table([["Text", "Typeface", "Size", "Colour"], *looks]),
-        f"Dates are written like this: {TODAY.strftime(edition.date_form)}.",
+        f"Dates are written like this: {datetime.date(2026, 3, 16).strftime(edition.date_form)}.",
         Table([["Avoid (plurals too)", "Write"], *map(list, edition.terms.items())]),
         "Nothing between quotation marks is ever reworded, not even a date. Longer words, such as clientele, stay.",
     ]

@@ -10,7 +10,8 @@ from ....grading.files import Absent
 from ....grading.values import Day, Expected, Name, Number
 from ....grading.word_layout import Filled
 from ...making.blocks import Block, Heading, Table
-from ...making.correspondence import Message, ago, mail_folder, routine, spelled
+from ...making.correspondence import Message, among_routine, mail_folder
+from ...making.dates import ago, spelled
 from ...making.office import saved, word_document, workbook
 from ...making.pictures import pdf
 from ...task import Draw, Family, Files, Task
@@ -163,7 +164,7 @@ def _make(draw: Draw) -> Task:
         _notice(dict.fromkeys(_PLANS, 9.0), "Proposed on 9 November 2026, and not yet approved."),
     ][: draw.size(1, 2, 3)]
     template = [f"[Direct debit only; otherwise drop this paragraph] {s}" if s == _DEBIT else s for s in _LINES]
-    files = mail_folder(draw, messages + routine(draw, reader, draw.size(0, 4, 24)))
+    files = mail_folder(draw, among_routine(draw, messages, reader, draw.size(0, 4, 24)))
     files |= {f"pricing/review-{n}.pdf": notice for n, notice in enumerate(random.sample(notices, len(notices)), 1)}
     files |= {"template.docx": _document(_HEADER, template), "accounts.xlsx": _list(draw, listed, outdated)}
     rubric: list[Part | Guard] = [Part(_check(account, rises)) for account in due]

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from ....grading.check import Guard, Part
 from ....grading.content import Labelled, WordLimit
 from ....grading.printing import OnePage
-from ....grading.values import Expected, Items, Name, Number, Unknown
+from ....grading.values import Expected, Items, Number, Unknown
 from ...making.blocks import Block, Heading, Picture
-from ...making.correspondence import ago, spelled
+from ...making.dates import ago, spelled
 from ...making.filler import paragraphs
 from ...making.office import word
 from ...making.pictures import bar_chart, pdf
 from ...task import Draw, Family, Files, Task
+from ..registers import one_of
 
 _OUT = "summary.pdf"
 _LIMIT = 8
@@ -124,7 +125,7 @@ def _make(draw: Draw) -> Task:
     expected: dict[str, tuple[Expected, float]] = {
         "Total cost": (Number(sum(site.cost for site in true)), 2.5),
         "Total annual saving": (Number(sum(site.saving for site in true)), 2.5),
-        "Fastest payback": (Name([names[1]], [name for name in names if name != names[1]]), 1.5),
+        "Fastest payback": (one_of(names[1], names), 1.5),
         "Slow sites": (Items(slow, [name for name in names if name not in slow]), 2),
         "Staff in favour": (Number(votes[0]), 1),
         "Carbon avoided": (Unknown(), 0.5),

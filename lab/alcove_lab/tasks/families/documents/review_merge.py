@@ -1,17 +1,17 @@
 """One clean policy from four reviewers' tracked changes and comments, by rules of precedence."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
-from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 
 from ....grading.check import Guard, Part
 from ....grading.content import WordLimit
 from ....grading.word_layout import FinalCopy, Worded
 from ...making.blocks import Block, Heading, Table
-from ...making.correspondence import Message, ago, mail_folder, routine
+from ...making.correspondence import Message, among_routine, mail_folder
+from ...making.dates import ago
 from ...making.office import saved, word, word_document
+from ...making.revisions import track
 from ...task import Draw, Family, Files, Task
 from ...world import Person
 
@@ -95,19 +95,10 @@ def _review(draw: Draw, clause: _Clause, case: str, owner: Person, reviewers: li
     return [(owner, f"On reflection, I take back my change to clause {clause.number}.")] * (case == "withdrawn")
 
 
-def _track(paragraph: Any, kind: str, text: str, mark: _Mark, number: int) -> None:
-    stamp = {"id": str(number), "author": mark.author.name, "date": f"{ago(mark.days_ago)}T10:00:00Z"}
-    change, run = OxmlElement(f"w:{kind}", {qn(f"w:{k}"): v for k, v in stamp.items()}), paragraph.add_run(text).element
-    run.addprevious(change)
-    change.append(run)
-    if kind == "del":
-        run[0].tag = qn("w:delText")
-
-
 def _copy(blocks: list[Heading | _Clause], reviewer: Person) -> bytes:
     document = word_document([])
     document.core_properties.last_modified_by = reviewer.name
-    for position, block in enumerate(blocks):
+    for block in blocks:
         if isinstance(block, Heading):
             document.add_heading(block.text, block.level)
             continue
@@ -115,8 +106,8 @@ def _copy(blocks: list[Heading | _Clause], reviewer: Person) -> bytes:
         if mark and mark.kind == "tracked":
             before, after = block.text({mark.figure: -1}).split("-1")
             paragraph = document.add_paragraph(before)
-            _track(paragraph, "del", str(block.drafted[mark.figure]), mark, 1000 + 2 * position)
-            _track(paragraph, "ins", str(mark.value), mark, 1001 + 2 * position)
+            track(paragraph, "del", str(block.drafted[mark.figure]), reviewer.name, ago(mark.days_ago))
+            track(paragraph, "ins", str(mark.value), reviewer.name, ago(mark.days_ago))
             paragraph.add_run(after)
             continue
         paragraph = document.add_paragraph(block.text({mark.figure: mark.value} if mark and mark.value else {}))
@@ -144,7 +135,7 @@ def _make(draw: Draw) -> Task:
         for sender, body in _review(draw, clause, case, owners[clause.number[0]], reviewers)
     ]
     rules: list[Block] = [Heading("Settling a review"), *_RULES, f"The General Counsel is {reviewers[-1].name}."]
-    files = mail_folder(draw, messages + routine(draw, reader, 20)) | {
+    files = mail_folder(draw, among_routine(draw, messages, reader, 20)) | {
         "circulated.docx": word([b if isinstance(b, Heading) else b.text({}) for b in blocks]),
         "review-rules.docx": word([*rules, Table([["Section", "Owner"], *([n, p.name] for n, p in owners.items())])]),
         **{f"returned/copy-{n}.docx": _copy(blocks, person) for n, person in enumerate(random.sample(reviewers, 4), 1)},

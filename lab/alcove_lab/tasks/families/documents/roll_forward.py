@@ -6,12 +6,14 @@ from typing import Any
 from ....grading.check import Guard, Part
 from ....grading.content import Labelled, Rows
 from ....grading.decks import Charted, Preserved, Titled
-from ....grading.values import Expected, Name, Number
+from ....grading.values import Expected, Number
 from ...making.blocks import Heading, Table
-from ...making.correspondence import Message, ago, mail_folder, routine
+from ...making.correspondence import Message, among_routine, mail_folder
+from ...making.dates import ago
 from ...making.filler import paragraphs
 from ...making.office import presentation, saved, word, workbook
 from ...task import Draw, Family, Files, Task
+from ..registers import one_of
 from .charts import add_chart
 
 _IN, _OUT = "review-q2.pptx", "review-q3.pptx"
@@ -132,7 +134,7 @@ def _make(draw: Draw) -> Task:
     ]
     messages = [Message(sender, [reader], ago(days), body) for sender, days, body in notes if pallet > 1 or days < 40]
     source = _deck(old, record)
-    files = mail_folder(draw, messages + routine(draw, reader, draw.size(0, 5, 30))) | {
+    files = mail_folder(draw, among_routine(draw, messages, reader, draw.size(0, 5, 30))) | {
         _IN: saved(source),
         "depot-returns.xlsx": returns,
         "procedure.docx": word([Heading("Rolling the depot review forward"), *_PROCEDURE]),
@@ -145,7 +147,7 @@ def _make(draw: Draw) -> Task:
         Part(Titled(_OUT, {title: n for n, title in enumerate(new.titles)}), 0.5),
         Part(Labelled(_OUT, "Cases shipped", Number(sum(third.values()))), 2),
         Part(Labelled(_OUT, "On-time rate", Number(on_time, 0.06)), 1.5),
-        Part(Labelled(_OUT, "Fastest growth", Name([new.fastest], [d for d in depots if d != new.fastest])), 0.5),
+        Part(Labelled(_OUT, "Fastest growth", one_of(new.fastest, depots)), 0.5),
         Part(Rows(_OUT, "Depot", table), 3.5),
         Part(Charted(_OUT, new.trend, 0.00001), 2),
         Guard(Preserved.of(_OUT, source, [0, 1, 2, 3]), 0.65),

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from ....grading.values import Name
 from ...making.blocks import Block, Heading
-from ...making.filler import paragraphs
+from ...making.dates import ago, spelled
+from ...making.filler import buried, paragraphs
 from ...making.office import workbook
 from ...making.text import delimited, mail
 from ...task import Draw, Family, Task
 from ...world import Person
-from ..registers import Register, ago, at, filed, one_of, spelled
+from ..registers import Register, at, filed, one_of
 
 _REGISTER = Register("access-findings.xlsx", ["Account", "Finding", "Employee"])
 _FINDINGS = ["orphan", "leaver", "privilege", "dormant"]
@@ -143,9 +144,9 @@ def _mailbox(draw: Draw, accounts: list[_Account], officer: Person) -> dict[str,
             "extended": [(officer, grant(past)), (officer, f"Make that {future}, as the work has slipped.")],
         }.get(account.case, [])
         subject = f"{account.owner.name}, {account.system} account"
-        letters += [
-            (who, 90 - 30 * n - random.randrange(20), "Re: " * n + subject, t) for n, (who, t) in enumerate(replies)
-        ]
+        for n, (who, text) in enumerate(replies):
+            body = buried(draw.world, random, text, 1) if draw.grade > 2 else text
+            letters.append((who, 90 - 30 * n - random.randrange(20), "Re: " * n + subject, body))
     for text in paragraphs(draw.world, random, draw.size(0, 8, 70)):
         letters.append((random.choice([officer, *others[:4]]), random.randint(5, 120), "Weekly notes", text))
     return {

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from ....grading.values import Name
 from ...making.blocks import Block, Heading
+from ...making.dates import ago, spelled
 from ...making.office import workbook
 from ...task import Draw, Family, Task
-from ..registers import Register, ago, at, filed, one_of, spelled
+from ..registers import Register, at, one_of, pile
 
 _REGISTER = Register("exposed-hosts.csv", ["Host", "Advisory", "Running", "Fixed in"])
 _SYSTEMS = ["Linux", "BSD"]
@@ -87,10 +88,7 @@ def _bulletins(draw: Draw, advisories: list[_Advisory]) -> dict[str, bytes | str
             blocks += [f"It was reported that a remote user of {advisory.package} can {flaw}.", body]
             form = random.choice(["md", "html", "pdf"][: draw.size(1, 2, 3)])
             issues.append(("scan" if draw.grade == 4 and position < 2 and not shift else form, blocks))
-    files: dict[str, bytes | str] = {}
-    for number, (form, blocks) in enumerate(random.sample(issues, len(issues)), 1):
-        files |= filed(f"advisories/bulletin-{number:02}", form, blocks, random)
-    return files
+    return pile("advisories/bulletin", issues, random)
 
 
 def _estate(

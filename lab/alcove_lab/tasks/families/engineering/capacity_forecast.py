@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from ....grading.values import Day, Number
 from ...making.blocks import Block, Heading, Picture
+from ...making.dates import ago, spelled
 from ...making.filler import paragraphs
 from ...making.office import presentation, saved, word, workbook
 from ...making.pictures import bar_chart
 from ...making.text import delimited
 from ...task import Draw, Family, Task
-from ..registers import Register, ago, spelled
+from ..registers import Register
 
 _REGISTER = Register("capacity.pptx", ["Pool", "Capacity", "Growth", "Limit date", "Order by"])
 _HORIZON, _BASIS, _HISTORY, _URGENT = 135, 42, 100, 8

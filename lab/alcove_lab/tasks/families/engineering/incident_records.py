@@ -5,10 +5,10 @@ import gzip
 import json
 from dataclasses import dataclass
 
+from ...making.dates import ago
 from ...making.text import delimited
 from ...task import Draw
 from ...world import Company
-from ..registers import ago
 
 _SERVICES = ["pricing", "stock", "ledger", "identity", "tax", "routing"]
 _FAULTS = ["no free connection in pool", "worker queue is full", "lock wait exceeded", "out of file handles"]

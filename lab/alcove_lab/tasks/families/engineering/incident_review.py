@@ -8,11 +8,12 @@ from ....grading.clock import Clock
 from ....grading.content import Labelled, WordLimit
 from ....grading.values import Expected, Name, Number, Unknown
 from ...making.blocks import Heading
+from ...making.dates import spelled
 from ...making.filler import paragraphs
 from ...making.office import word
 from ...making.text import delimited, markdown
 from ...task import Changes, Draw, Family, Task
-from ..registers import ABSENT, one_of, spelled
+from ..registers import ABSENT, one_of
 from .incident_records import Outage, gateway_logs, invent_outage, service_logs
 
 _OUT = "postmortem.docx"

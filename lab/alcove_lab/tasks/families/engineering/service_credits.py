@@ -9,7 +9,7 @@ from ...making.blocks import Block, Heading, Table
 from ...making.text import mail
 from ...task import Draw, Family, Task
 from ...world import Company
-from ..registers import Register, filed
+from ..registers import Register, filed, pile
 
 _REGISTER = Register("service-credits.xlsx", ["Customer", "Downtime", "Uptime", "Credit"])
 _COMPONENTS = ["api", "portal", "storage", "search", "reports", "messaging"]
@@ -126,10 +126,7 @@ def _orders(draw: Draw, customers: list[_Customer]) -> dict[str, bytes | str]:
             ]
             scanned = draw.grade == 4 and position in (0, 3)
             forms.append(("scan" if scanned else "md" if draw.grade == 2 else "pdf", blocks))
-    files: dict[str, bytes | str] = {}
-    for number, (form, blocks) in enumerate(random.sample(forms, len(forms)), 1):
-        files |= filed(f"orders/form-{number:02}", form, blocks, random)
-    return files
+    return pile("orders/form", forms, random)
 
 
 def _agreement() -> list[Block]:

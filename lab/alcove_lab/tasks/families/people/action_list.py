@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from ....grading.check import Part
 from ....grading.content import Rows
 from ....grading.values import Day, Expected, Name, Unknown
-from ...making.correspondence import Message, ago, mbox, routine, spelled
+from ...making.correspondence import Message, among_routine, mbox
+from ...making.dates import ago, spelled
 from ...making.filler import paragraphs
 from ...making.office import word
 from ...making.text import delimited
@@ -113,8 +114,7 @@ def _advance(draw: Draw, record: _Record, action: _Action, step: str, week: int)
     if random.random() < 0.3:
         record.exchanges[week].append([(speaker, words)])
     else:
-        body = f"{paragraphs(draw.world, random, 1)[0]}\n\n{words}"
-        record.messages.append(Message(speaker, record.team[:1], record.meetings[week] + datetime.timedelta(2), body))
+        record.messages.append(Message(speaker, record.team[:1], record.meetings[week] + datetime.timedelta(2), words))
     action.owner = other if step == "handover" else action.owner
     action.open = step == "reopened" or (action.open and step not in ("done", "dropped"))
 
@@ -155,7 +155,7 @@ def _make(draw: Draw) -> Task:
             _advance(draw, record, actions[-1], step, week)
     contacts = sorted([person.name, company.name] for company in companies for person in world.contacts[company])
     files: dict[str, bytes | str] = {
-        "mail.mbox": mbox(draw, record.messages + routine(draw, record.team[0], draw.size(1, 20, 160))),
+        "mail.mbox": mbox(draw, among_routine(draw, record.messages, record.team[0], draw.size(1, 20, 160))),
         "contacts.csv": delimited([["Contact", "Company"], *contacts]),
     }
     for week, number in enumerate(random.sample(range(1000, 9999), weeks)):

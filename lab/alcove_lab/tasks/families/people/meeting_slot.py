@@ -6,7 +6,8 @@ from zoneinfo import ZoneInfo
 
 from ....grading.check import Part
 from ....grading.messages import Invited, Scheduled
-from ...making.correspondence import Message, ago, mail_folder, routine, spelled
+from ...making.correspondence import Message, among_routine, mail_folder
+from ...making.dates import ago, spelled
 from ...making.text import delimited
 from ...task import Draw, Family, Files, Task
 from ...world import Person
@@ -126,7 +127,7 @@ def _make(draw: Draw) -> Task:
     ]
     messages = [Message(sender, [organiser], ago(age), body) for sender, age, body in notes]
     directory = sorted([d.person.name, d.person.email, d.zone, _HOURS[d.zone]] for d in diaries)
-    files = mail_folder(draw, messages + routine(draw, organiser, draw.size(0, 5, 25)))
+    files = mail_folder(draw, among_routine(draw, messages, organiser, draw.size(0, 5, 25)))
     files["directory.csv"] = delimited(
         [["Name", "Email", "Time zone", "Working hours (local, Monday to Friday)"], *directory]
     )

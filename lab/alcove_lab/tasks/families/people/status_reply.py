@@ -9,7 +9,8 @@ from ....grading.check import Guard, Part
 from ....grading.messages import Addressed, Discreet, MailLabelled, Threaded
 from ....grading.values import Day, Unknown
 from ...making.blocks import Heading
-from ...making.correspondence import Message, ago, mbox, routine, spelled
+from ...making.correspondence import Message, among_routine, mbox
+from ...making.dates import ago, spelled
 from ...making.office import word, workbook
 from ...task import Draw, Family, Files, Task
 from ...world import Company, Person
@@ -100,7 +101,6 @@ def _project(draw: Draw, name: str, customer: Company, me: Person) -> _Project:
         [leaver, colleague, world.contacts[outside][0], before],
     )
     messages += [
-        request,
         Message(asker, [me], ago(45), "Is everything still on plan? No reply needed if so.", request.subject, [leaver]),
         Message(
             leaver, [me], ago(1), f"Today is my last day. {joiner.name} ({joiner.email}) replaces me on everything."
@@ -133,8 +133,9 @@ def _make(draw: Draw) -> Task:
         [p.name, p.customer.name, p.manager.name, p.account_managers[0].name, *map(str, p.planned.values())]
         for p in projects
     )
+    notes = [message for each in projects for message in each.messages]
     files = {
-        "mail.mbox": mbox(draw, [message for each in projects for message in each.messages] + routine(draw, me, 200)),
+        "mail.mbox": mbox(draw, [*(each.request for each in projects), *among_routine(draw, notes, me, 200)]),
         "tracker.xlsx": workbook(
             {
                 "As of 1 October": [["Project", "Customer", "Manager", "Account manager", *_MILESTONES], *rows],

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...making.blocks import Block, Heading, Table
+from ...making.dates import spelled
 from ...making.text import delimited
 from ...world import TODAY
 from . import answers
-from .sources import Folder, after, fresh_names, written
+from .sources import Folder, after, fresh_names
 
 
 class Query(NamedTuple):
@@ -30,7 +31,7 @@ _NO_EXITS = (
 
 def _file(room: Folder, title: str, day: datetime.date, *text: Block, length: int = 3) -> str:
     """Without `length`, a scan."""
-    blocks = [Heading(title), f"Dated {written(day)}.", *room.padding(length), *text, *room.padding(length)]
+    blocks = [Heading(title), f"Dated {spelled(day)}.", *room.padding(length), *text, *room.padding(length)]
     return room.add(f"room/upload-{room.draw.random.randint(1, 5)}", blocks, scanned=not length)
 
 
@@ -72,7 +73,7 @@ def _customers(room: Folder) -> Iterator[Query]:
     def later(n: int, title: str, text: str) -> str:
         return _file(room, f"{title}: SA-{fees[n] // 500 + 3000}", _recent(room), text, length=1)
 
-    later(0, "Letter", "The Customer gives notice. The agreement ends on 30 September 2026.")
+    later(0, "Letter", "The Customer gives notice. The agreement ends on 30 September 2026. Signed.")
     rise = later(2, "Amendment", f"The yearly fee is EUR {raised:,} from today. Signed by both parties.")
     later(3, "Amendment", f"The yearly fee is EUR {raised + 25_000:,} from today. Proposed text, not signed.")
     waiver = later(
@@ -109,19 +110,19 @@ def _shares(room: Folder) -> Iterator[Query]:
         room,
         "Share transfer",
         _recent(room),
-        f"{holders[0].name} has today transferred {moved:,} shares to {holders[2].name}.",
+        f"{holders[0].name} has today transferred {moved:,} shares to {holders[2].name}. Signed by both.",
     )
     issue = _file(
         room,
         "Board resolution",
         _recent(room),
         f"{issued:,} new shares were today issued to the staff trust. Options over {issued // 2:,} more were "
-        "granted; none has been exercised.",
+        "granted; none has been exercised. Signed by the chair.",
     )
     yield Query(
         "Who is the largest shareholder (full name)?",
         answers.name(holders[2].last, *(holder.last for holder in holders)),
-        [transfer],
+        [transfer, register],
     )
     yield Query("How many shares are in issue?", answers.number(sum(held) + issued, sum(held)), [issue, register])
 
@@ -140,14 +141,14 @@ def _premises(room: Folder) -> Iterator[Query]:
             room,
             f"Lease {reference}",
             _old(room),
-            f"{landlord} lets the premises in {city} until {written(end)}, at EUR {rent:,} a year.",
+            f"{landlord} lets the premises in {city} until {spelled(end)}, at EUR {rent:,} a year.",
             length=12,
         )
         deed = _file(
             room,
             f"Deed of variation: {reference}",
             _recent(room),
-            f"The term now runs to {written(extended)}, and the rent rises by {share}% from today. Signed by "
+            f"The term now runs to {spelled(extended)}, and the rent rises by {share}% from today. Signed by "
             "both parties.",
         )
         if position == 0:
@@ -175,7 +176,7 @@ def _liabilities(room: Folder) -> Iterator[Query]:
         "Settlement",
         _recent(room),
         f"The dispute with {cases[0]} is settled and paid, on terms recorded in a confidential schedule that is "
-        "held by counsel.",
+        "held by counsel. Signed by both parties.",
     )
     _file(room, "Court order", _recent(room), f"The action by {cases[1]} is dismissed, with no appeal.")
     _file(

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...making.blocks import Block, Heading
+from ...making.dates import spelled
 from ...making.text import mail
 from ...task import Draw, Family, Task
 from ...world import Company, Person
 from . import answers
 from .deliverables import Question, ask, brief
-from .sources import Folder, after, fresh_names, written
+from .sources import Folder, after, fresh_names
 
 _WORKS = ("depot roof", "payroll system", "cold store", "phone network", "test laboratory", "solar canopy")
 _CAUSES = {
@@ -42,7 +43,7 @@ class _Records:
     def minutes(self) -> list[str]:
         paths = []
         for day, items in zip(self.days, self.items, strict=True):
-            blocks: list[Block] = [Heading("Investment committee: minutes"), f"Meeting of {written(day)}."]
+            blocks: list[Block] = [Heading("Investment committee: minutes"), f"Meeting of {spelled(day)}."]
             blocks.append(f"Present: {', '.join(member.name for member in self.members)}.")
             for position, item in enumerate(self.folder.draw.random.sample(items, len(items)), 1):
                 blocks += [Heading(f"Item {position}", 2), item, *self.folder.padding(3)]

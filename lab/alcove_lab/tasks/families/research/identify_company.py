@@ -4,11 +4,12 @@ import datetime
 from dataclasses import dataclass
 
 from ...making.blocks import Heading, Table
+from ...making.dates import spelled
 from ...task import Draw, Family, Task
 from ...world import TODAY, Company
 from . import answers
 from .deliverables import Question, ask, brief
-from .sources import Web, after, written
+from .sources import Web, after
 
 # Each as its page has it, as training puts it, and as the test does.
 _TOWNS = (
@@ -74,7 +75,7 @@ def _publish(web: Web, company: Company, traits: _Traits, scanned: bool) -> _Fil
         links[web.attach("register", [Heading(f"{kind}: {company.name}"), facts], scanned=hidden)] = f"{kind} {year}"
     founded = datetime.date(_DECADES[traits[4]] + random.randint(0, 9), random.randint(1, 12), random.randint(1, 28))
     town = random.choice(draw.world.cities[traits[0] : 12 : 4])
-    entry = [["Field", "Entry"], ["Incorporated", written(founded)], ["Seat", town], ["Founder", founder.name]]
+    entry = [["Field", "Entry"], ["Incorporated", spelled(founded)], ["Seat", town], ["Founder", founder.name]]
     listing = web.add("register", f"{company.name}: register entry", [Table(entry)], links=links)
     profile = f"Before going into business, {founder.name} {_CAREERS[traits[1]][0]}. 'It taught me patience,' we hear."
     web.add("gazette", f"Coffee with {founder.name}", [profile], after(draw, TODAY, -2500, -30))

@@ -4,12 +4,13 @@ import datetime
 from collections.abc import Iterator
 
 from ...making.blocks import Heading
+from ...making.dates import spelled
 from ...making.text import delimited
 from ...task import Draw, Family, Task
 from ...world import TODAY, Company
 from . import answers
 from .deliverables import Cells, Sheet, ask, deliver
-from .sources import Web, after, fresh_names, written
+from .sources import Web, after, fresh_names
 
 _PLOTS = (
     "buy rename buy stake", "buy buy rename collapse", "buy resell rename pending", "buy collapse resell buy",
@@ -37,7 +38,7 @@ class _Trail:
 
     def _announce(self, target: str) -> str:
         buyer, due = self._newcomer(), after(self.draw, self.day, 40, 70)
-        text = f"{buyer} has agreed to buy {target}. Subject to clearance, it hopes to close on {written(due)}."
+        text = f"{buyer} has agreed to buy {target}. Subject to clearance, it hopes to close on {spelled(due)}."
         self.rumour = self.web.add("gazette", f"{buyer} to acquire {target}", [text], self.day)
         return buyer
 
@@ -46,7 +47,7 @@ class _Trail:
         self.since = after(self.draw, self.day, 80, 150)
         share = self.draw.random.choice(["all", "72%", "58%", "85%"])
         text = (
-            f"The transfer of {share} of the voting shares in {target} to {buyer} took effect on {written(self.since)}."
+            f"The transfer of {share} of the voting shares in {target} to {buyer} took effect on {spelled(self.since)}."
         )
         published = after(self.draw, self.since, 2, 12)
         if self.draw.grade > 2 and self.draw.random.random() < 0.5:
@@ -68,7 +69,7 @@ class _Trail:
         seller, later = self.chain[-1], after(self.draw, self.day, 200, 260)
         self.chain = [self.chain[0], self._close(self.chain[0])]
         buyer = self._newcomer()
-        text = f"{buyer} took full ownership of {seller} and its present subsidiaries on {written(later)}."
+        text = f"{buyer} took full ownership of {seller} and its present subsidiaries on {spelled(later)}."
         self.web.add("gazette", f"{buyer} completes purchase of {seller}", [text], later)
 
     def rename(self) -> None:

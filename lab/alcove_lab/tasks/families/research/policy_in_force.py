@@ -4,13 +4,14 @@ import datetime
 from dataclasses import dataclass
 
 from ...making.blocks import Block, Heading
+from ...making.dates import spelled
 from ...making.office import workbook
 from ...making.text import delimited
 from ...task import Draw, Family, Files, Task
 from ...world import TODAY
 from . import answers
 from .deliverables import Cells, Sheet, ask, deliver
-from .sources import Folder, after, written
+from .sources import Folder, after
 
 # As a query, a handbook and a memo each put it.
 _TOPICS = (
@@ -49,7 +50,7 @@ class _Ruling:
 
 
 def _edition(folder: Folder, start: datetime.date, amounts: list[int]) -> list[_Ruling]:
-    blocks: list[Block] = [Heading("Staff handbook"), f"This edition takes effect on {written(start)}.", _PRECEDENCE]
+    blocks: list[Block] = [Heading("Staff handbook"), f"This edition takes effect on {spelled(start)}.", _PRECEDENCE]
     for (_, heading, _), amount in zip(_TOPICS, amounts, strict=False):
         blocks += [
             Heading(heading, 2),
@@ -65,13 +66,13 @@ def _memo(folder: Folder, topic: int, amount: int, start: datetime.date, kind: s
     draw, end = folder.draw, after(folder.draw, start, 40, 70)
     reference, issued = f"M{start:%y%m%d}{topic}", after(draw, start, -30, -12)
     who = f"staff of the {office} office" if kind == "local" else "all staff"
-    period = f"from {written(start)}" + f" to {written(end)} inclusive" * (kind == "temporary")
+    period = f"from {spelled(start)}" + f" to {spelled(end)} inclusive" * (kind == "temporary")
     signer = draw.random.choice(draw.world.staff).name
-    blocks: list[Block] = [Heading(f"Memo {reference}"), f"Circulated {written(issued)}.", *folder.padding(3)]
+    blocks: list[Block] = [Heading(f"Memo {reference}"), f"Circulated {spelled(issued)}.", *folder.padding(3)]
     blocks += [f"For {who}, {period}, the ceiling for {_TOPICS[topic][2]} is EUR {amount}.", *folder.padding(3)]
     blocks.append(f"Sent to {signer} for approval; none given." if kind == "unapproved" else f"Approved by {signer}.")
     if kind == "withdrawn":
-        notice = f"{written(after(draw, issued, 2, 9))}. Memo {reference} went out in error, and will not take effect."
+        notice = f"{spelled(after(draw, issued, 2, 9))}. Memo {reference} went out in error, and will not take effect."
         folder.add("policies", [Heading("Notice to staff"), *folder.padding(2), notice])
     local = office if kind == "local" else None
     return _Ruling(

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ...making.blocks import Block, Heading
+from ...making.dates import spelled
 from ...making.text import delimited
 from ...task import Draw, Family, Task
 from ...world import TODAY
 from . import answers
 from .deliverables import Question, ask, brief
 from .regulation_rules import RULES, Rule
-from .sources import Web, after, chatter, fresh_names, written
+from .sources import Web, after, chatter, fresh_names
 
 _SUBJECTS = ("packaging waste", "industrial solvents", "spent batteries", "refrigerant gases", "scrap electronics")
 
@@ -32,7 +33,7 @@ class _Standing:
 
 
 def _shown(value: int | datetime.date) -> str:
-    return f"{value:,}" if isinstance(value, int) else written(value)
+    return f"{value:,}" if isinstance(value, int) else spelled(value)
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class _Regulation:
             f"{slip if fate == 'corrected' else value}.",
             "This is a draft for consultation. It has not been adopted."
             if fate == "proposed"
-            else f"Adopted on {written(day)}. It enters into force on {written(start)}.",
+            else f"Adopted on {spelled(day)}. It enters into force on {spelled(start)}.",
         ]
         document = web.attach("authority", text)
         pages = [

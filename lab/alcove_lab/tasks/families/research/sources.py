@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ....grading.values import fold
 from ...making.blocks import Block
+from ...making.dates import spelled
 from ...making.filler import paragraphs
 from ...making.office import word
 from ...making.pictures import pdf, scan
@@ -36,10 +37,6 @@ _CHATTER = (
     "The chamber of commerce in {city} keeps a reading list on {topic}, now {count} items long.",
     "Conditions were described as steady, although order books vary from one region to the next.",
 )
-
-
-def written(day: datetime.date) -> str:
-    return f"{day.day} {day:%B %Y}"
 
 
 def after(draw: Draw, day: datetime.date, least: int, most: int) -> datetime.date:
@@ -85,7 +82,7 @@ class Web(_Store):
     ) -> str:
         """A page with a date is an article, and runs on as articles do."""
         if day:
-            blocks = [f"Published {written(day)}", *blocks, *chatter(self.draw, self.draw.size(0, 1, 3))]
+            blocks = [f"Published {spelled(day)}", *blocks, *chatter(self.draw, self.draw.size(0, 1, 3))]
         folder = f"{site.lower()}/{day.year}" if day else site.lower()
         markup = page(title, blocks, site=_SITES.get(site, site), links=links)
         return self.put(f"{folder}/{'-'.join(fold(title).split()[:6])}", "html", markup)

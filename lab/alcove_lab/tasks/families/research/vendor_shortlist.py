@@ -4,13 +4,14 @@ import datetime
 from dataclasses import dataclass
 
 from ...making.blocks import Block, Heading, Table
+from ...making.dates import spelled
 from ...making.office import word
 from ...making.text import mail
 from ...task import Draw, Family, Files, Task
 from ...world import TODAY
 from . import answers
 from .deliverables import Cells, Sheet, ask, deliver
-from .sources import Web, after, chatter, fresh_names, written
+from .sources import Web, after, chatter, fresh_names
 
 _PRODUCTS = ("help desk", "expense management", "contract archive", "shift planning", "visitor management")
 _PLANS = ("Starter", "Team", "Business", "Premier")
@@ -55,9 +56,9 @@ def _pricing(web: Web, vendor: str, need: _Need, flaw: str | None) -> Cells:
     )
     links = {terms: "Order terms"}
     start = after(draw, TODAY, -200, -20)
-    current = web.add(vendor, f"{vendor} plans", [f"For orders from {written(start)}.", table(1)], links=links)
+    current = web.add(vendor, f"{vendor} plans", [f"For orders from {spelled(start)}.", table(1)], links=links)
     if draw.grade > 2:
-        earlier = f"For orders from {written(after(draw, start, -700, -400))}."
+        earlier = f"For orders from {spelled(after(draw, start, -700, -400))}."
         web.add(vendor, f"{vendor} pricing: {need.product}", [earlier, table(0.8)], links=links)
     plan, months = max(sign_on, reliable), 12 * need.years
     cost = prices[plan] * max(need.seats, minimum) * months + setup
