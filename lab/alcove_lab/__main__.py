@@ -59,6 +59,15 @@ def _add_public_benchmarks(commands: Commands) -> None:
     terminal.set_defaults(environment="docker")
 
 
+def _add_training(commands: Commands) -> None:
+    train = _command(commands, "train", "training.pipeline", "post-train a model inside the harness")
+    train.add_argument("--preset", required=True, help="smoke, cpu, gpu, cluster, or a file like them")
+    train.add_argument("--seed", type=int, default=1)
+    train.add_argument("--out", type=Path, required=True, help="give the same one to resume")
+    train.add_argument("--mix", type=Path, help="weights of the categories, as `lab/run mix` prints them")
+    _command(commands, "mix", "training.mix", "count your own conversations by category, for `train --mix`")
+
+
 def _add_measurements(commands: Commands) -> None:
     timing = commands.add_parser("speed", help="time Alcove beside Pi and Hermes on one scripted server")
     timing.add_argument("--repeats", type=int, default=5)
@@ -84,6 +93,7 @@ def main() -> None:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     _add_benchmark(commands)
     _add_public_benchmarks(commands)
+    _add_training(commands)
     _add_measurements(commands)
     flags = parser.parse_args()
     try:

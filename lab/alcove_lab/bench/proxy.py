@@ -30,6 +30,8 @@ class Upstream:
     overrides: Json = field(default_factory=dict)
     # Turns to put after the system prompt. They are left out of the record.
     examples: list[Json] = field(default_factory=list)
+    # Further requests are refused. Unlike a harness's own limit, this puts no warning into the prompts before it.
+    most_calls: int | None = None
 
     @property
     def headers(self) -> dict[str, str]:
@@ -44,6 +46,7 @@ class Proxy:
     def __init__(self, upstream: Upstream, log: Path) -> None:
         self._upstream, self._log = upstream, log
         self._previous: list[Json] = []
+        self._count = 0
         # Why the model last failed to answer, unless it has answered since. That is no fault of the harness.
         self.outage: str | None = None
 
@@ -83,6 +86,9 @@ class Proxy:
             raise web.HTTPBadGateway(text=self.outage) from None
 
     async def _chat(self, request: web.Request) -> web.StreamResponse:
+        if self._count == self._upstream.most_calls:
+            raise web.HTTPBadRequest(text="The trial has used all its steps.")
+        self._count += 1
         body = {
             key: value for key, value in (await request.json() | self._upstream.overrides).items() if value is not None
         }

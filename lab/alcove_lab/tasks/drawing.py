@@ -31,7 +31,7 @@ class Ticket:
         random = Random(f"{self.family.name} {self.split} {self.seed} {self.grade} {self.number}")
         draw = Draw(invent(self.split, self.seed), random, self.split, self.grade)
         task = self.family.make(draw)
-        notes = [_web_note(draw)] * bool(task.web) + [_date_note(draw)] * (self.grade > 1)
+        notes = [_web_note(draw)] * bool(task.web) + [_setting_note(draw)] * (self.grade > 1)
         return dataclasses.replace(task, instruction="\n\n".join([task.instruction.strip(), *notes]))
 
 
@@ -62,10 +62,19 @@ def sample(
         yield Ticket(random.choices(choices, weights)[0], split, seed, grade, number)
 
 
-def _date_note(draw: Draw) -> str:
+def _setting_note(draw: Draw) -> str:
+    """It names the libraries, so that no harness gains by having a list of its own."""
     return draw.wording(
-        train=["Take today to be {:%d %B %Y}. Everything is in the current folder, and your work goes there too."],
-        test=["Work in this folder, as of {:%A %d %B %Y}. I can't take questions before you finish."],
+        train=[
+            "Take today to be {:%d %B %Y}. Everything is in the current folder, and your work goes there too. "
+            "Installed: Tesseract, Typst, and Python with "
+            "pypdf, python-pptx, python-docx, openpyxl, matplotlib and pandas."
+        ],
+        test=[
+            "Work in this folder, as of {:%A %d %B %Y}. I can't take questions before you finish. This machine has "
+            "Python (pandas, matplotlib, openpyxl, python-docx, python-pptx, pypdf), Typst and Tesseract, "
+            "but no office suite."
+        ],
     ).format(TODAY)
 
 

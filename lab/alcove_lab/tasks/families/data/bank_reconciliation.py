@@ -161,7 +161,8 @@ def _make(draw: Draw) -> Task:
             "our books, however long ago, but not yet at the bank), `unrecorded` (at the bank, never in our books), "
             "`misposted` (Amount is then the difference) or `duplicate` (the second time we entered it). A separate "
             f"sheet should have `{_BALANCE}`, with the figure in the next cell: what the cash book will show at 31 "
-            "October after we correct it. I'll tick every cell, and an item that really matches counts against you."
+            "October after we correct it. I'll tick every cell, and an item that really matches counts against you. "
+            "Signs in `Amount` don't matter."
         ],
     )
     # Whoever skips September and the payment runs finds too much, and books September's items again.

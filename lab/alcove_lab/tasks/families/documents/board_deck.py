@@ -147,7 +147,7 @@ def _make(draw: Draw) -> Task:
     letter: list[Block] = [Heading(f"Balances of {world.home.name}, in euros")]
     for name, value in balances.items():
         later = value + random.randint(9, 90) * 1000
-        letter.append(f"{name}: {value:,} on 30 September 2026, and {later:,} on 31 October 2026.")
+        letter.append(f"{name} (a separate account): {value:,} on 30 September 2026, and {later:,} on 31 October 2026.")
     notes = [
         (controller, f"For all of Q3, please report {moved.name} under {elsewhere[moved]}. The list is behind."),
         (world.staff[36], f"I'd like to see {stays.name} counted under {elsewhere[stays]} for Q3, if Finance agrees."),

@@ -127,8 +127,8 @@ def _make(draw: Draw) -> Task:
         "at since 2019. Follow each one up to the company at the very top today. Only completed transfers of most "
         "of the votes count.\n\nPlease give me owners.csv, one row each, with `Supplier` as we list it, `Parent` "
         "(the top company's current name, nothing else), `Since` (the date on which the supplier came under that "
-        "company's control, directly or not) and `Source` (the address of the evidence for that date). All three "
-        "findings will be verified.",
+        "company's control, directly or not) and `Source` (the address of the evidence for that date). Every "
+        "cell will be verified.",
     )
     sheet = Sheet("Supplier", {each.short: rows[each.short] for each in ours})
     pages = web.finished([supplier.name for supplier in suppliers])
