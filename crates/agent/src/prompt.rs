@@ -78,6 +78,8 @@ impl Prompt {
             parts.extend((!without.skills).then(|| skill::listing(skills)));
         } else {
             parts.push(include_str!("../prompts/brief.md").trim_end().to_owned());
+        }
+        if !model.native_tools && !model.knows_actions {
             let file = toml::from_str::<Examples>(include_str!("../prompts/examples.toml"))
                 .expect("the tests parse this file");
             examples.extend(file.example.into_iter().flat_map(Example::into_messages));
@@ -152,7 +154,8 @@ impl Example {
 /// What differs from run to run goes with the person's message, so that the prompt's top stays cached.
 pub(crate) fn situation(policy: &Policy, with_listing: bool) -> String {
     let grants = &policy.grants;
-    let mut note = format!("Today is {}.", jiff::ZonedDateTime::now().strftime("%A %Y-%m-%d"));
+    let mut note =
+        format!("The clock says {}.", jiff::ZonedDateTime::now().strftime("%A %Y-%m-%d"));
     if with_listing {
         note += &listing(grants.workspace());
     }

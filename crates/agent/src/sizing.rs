@@ -166,7 +166,9 @@ impl Line {
         let text = String::from_utf8_lossy(&self.text);
         // What a terminal would show of a progress bar.
         let text = text.trim_end_matches(['\n', '\r']).rsplit('\r').next().unwrap_or_default();
-        let start = tokens::prefix(text, LONGEST_LINE_TOKENS);
+        // To cut a line that nearly fits saves little, and may lose its point.
+        let is_long = tokens::estimate(text) > LONGEST_LINE_TOKENS * 3 / 2;
+        let start = if is_long { tokens::prefix(text, LONGEST_LINE_TOKENS) } else { text };
         let cut = if start.len() < text.len() || self.bytes > self.text.len() {
             format!(" [a line of {} bytes, cut]", self.bytes)
         } else {

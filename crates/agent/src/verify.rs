@@ -123,10 +123,12 @@ impl Evidence {
             );
         }
         lines.push(format!("- {}", describe_changes(&self.changes)));
-        lines.extend(
-            last_error
-                .map(|error| format!("- The last call failed: {:?}", tokens::prefix(error, 100))),
-        );
+        lines.extend(last_error.map(|error| {
+            format!(
+                "- The last call failed: {:?}",
+                tokens::ends(error, 100, || " [...] ".to_owned())
+            )
+        }));
         lines.join("\n")
     }
 

@@ -10,6 +10,9 @@ use crate::errors;
 /// Asked of Ollama when the person names no window. Its own default is too small for an agent.
 const OLLAMA_WINDOW: u32 = 32_768;
 const SMALLEST_GOOD_WINDOW: u32 = 16_384;
+/// `lab/run train` begins a model's chat template with these comments.
+const BASE_MARK: &str = "{#- alcove: based on ";
+const TRAINED_MARK: &str = "{#- alcove: trained on actions -#}";
 /// A 32 x 32 white PNG. A text-only vLLM refuses to tokenise it.
 const BLANK_IMAGE: &str = "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAACAAAAAgAQAAAABbAUdZAAAAD0lEQVR42mP4DwQMg5cAANrpf4Em8vpjAAAAAElFTkSuQmCC";
 
@@ -38,6 +41,8 @@ pub(crate) struct Profile {
     /// A path that the server answers however busy it is, if we know of one.
     pub pulse: Option<String>,
     pub info: ModelInfo,
+    /// The model that this one was trained from, whose settings it takes.
+    pub base: Option<String>,
 }
 
 type Result<T> = std::result::Result<T, ModelError>;
@@ -124,6 +129,12 @@ impl Inquiry<'_> {
         let vision = properties["modalities"]["vision"] == true;
         let mut profile = self.found(Dialect::LlamaServer, name, window, vision, tools);
         profile.info.slots = properties["total_slots"].as_u64().unwrap_or(1).clamp(1, 16) as usize;
+        let template = properties["chat_template"].as_str().unwrap_or_default();
+        profile.info.knows_actions = template.starts_with(TRAINED_MARK);
+        profile.base = template
+            .split_once(BASE_MARK)
+            .and_then(|(_, rest)| Some(rest.split_once(" -#}")?.0.to_owned()));
+
         Ok(profile)
     }
 
@@ -262,10 +273,24 @@ impl Inquiry<'_> {
         // These two batch as many requests as they are sent.
         let slots = if matches!(dialect, Dialect::Vllm | Dialect::Sglang) { 8 } else { 1 };
         let caches_prompts = dialect != Dialect::Unknown;
-        let info =
-            ModelInfo { name, window, vision, slots, native_tools, caches_prompts, remote: None };
+        let info = ModelInfo {
+            name,
+            window,
+            vision,
+            slots,
+            native_tools,
+            knows_actions: false,
+            caches_prompts,
+            remote: None,
+        };
         let pulse = (dialect != Dialect::Unknown).then(|| format!("{}/models", self.api));
-        Profile { dialect, pulse, chat_path: format!("{}/chat/completions", self.api), info }
+        Profile {
+            dialect,
+            pulse,
+            chat_path: format!("{}/chat/completions", self.api),
+            info,
+            base: None,
+        }
     }
 }
 

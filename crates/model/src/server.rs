@@ -28,7 +28,7 @@ impl Server {
         if let Some(path) = profile.pulse.clone() {
             link.check_pulse_at(&path);
         }
-        let mut tuning = tune(&profile.info.name);
+        let mut tuning = tune(profile.base.as_ref().unwrap_or(&profile.info.name));
         if !profile.info.native_tools {
             tuning.sampling.get_or_insert(actions::SAMPLING);
         }

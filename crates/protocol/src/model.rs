@@ -31,6 +31,9 @@ pub struct ModelInfo {
     pub slots: usize,
     /// Whether the model's chat template knows tools. If not, it acts through a JSON schema.
     pub native_tools: bool,
+    /// Whether it was trained on that schema, and so needs no examples of it.
+    #[serde(skip)]
+    pub knows_actions: bool,
     /// Whether its server is of a kind that is known to cache prompts.
     #[serde(skip)]
     pub caches_prompts: bool,

@@ -43,7 +43,7 @@ pub(crate) fn run(
     let longest = workbench.policy().limits.time * MOST_PATIENCE;
     // To cut what nearly fits only makes the model ask again. Research has sized its own output.
     let whole =
-        if arguments.command.contains("alcove web") { page } else { (output * 2).min(page) };
+        if arguments.command.contains("alcove web") { page } else { (output * 4).min(page) };
     let ends_in = last_program(&arguments.command);
     let (path, name) = workbench.new_result();
     let mut spool = Spool::new(path);

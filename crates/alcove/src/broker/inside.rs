@@ -87,8 +87,11 @@ pub struct KitArguments {
 
 pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
     match Inside::try_parse_from(arguments) {
-        Ok(Inside::Read { reading, more }) if more.is_empty() => Ok(reading.run(TOKENS_IN_A_SHELL)),
-        Ok(Inside::Read { mut reading, more }) => {
+        Ok(Inside::Read { reading, more }) if more.is_empty() => {
+            Ok(reading.whole_if_redirected().run(TOKENS_IN_A_SHELL))
+        }
+        Ok(Inside::Read { reading, more }) => {
+            let mut reading = reading.whole_if_redirected();
             let (budget, mut status) =
                 ((2 * TOKENS_IN_A_SHELL / (more.len() + 1)).max(200), ExitCode::SUCCESS);
             for file in [reading.file.clone()].into_iter().chain(more) {

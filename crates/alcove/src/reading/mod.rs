@@ -101,6 +101,14 @@ impl Reading {
         status.into()
     }
 
+    /// What a tool sends to a file is for its programs, which would take a part for the whole.
+    pub fn whole_if_redirected(mut self) -> Self {
+        let is_file = rustix::fs::fstat(std::io::stdout())
+            .is_ok_and(|status| rustix::fs::FileType::from_raw_mode(status.st_mode).is_file());
+        self.all |= is_file && self.offset.is_none();
+        self
+    }
+
     /// Gives the reason, if some pages were not read.
     fn read(&self, budget: usize, watchdog: &Watchdog) -> Result<Option<Problem>> {
         let options = Options {

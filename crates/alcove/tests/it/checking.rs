@@ -161,3 +161,25 @@ fn a_value_that_might_differ_from_excels_is_never_stored() {
         json!([null, null, null, null, 42.5])
     );
 }
+
+#[test]
+fn a_formula_that_was_stored_as_text_is_pointed_out() {
+    let scene = with_deliverables();
+    scene.alcove(&["check", "texts.xlsx"]).succeeds().says("never calculated: =SUM(A1:A2). For");
+}
+
+#[test]
+fn a_whole_number_written_with_a_point_may_be_rounded() {
+    let scene = Scene::new();
+    scene.write("source.txt", "Sales were 1714033.34, and the rate 7.4");
+    scene.write("brief.md", "Sales were 1714033.0 at a rate of 7.0 in all.");
+    scene.alcove(&["check", "brief.md"]).succeeds().says("tool's result: 7.0\n");
+}
+
+#[test]
+fn a_tool_that_sends_a_reading_to_a_file_gets_all_of_it() {
+    let scene = Scene::new();
+    scene.write("long.txt", &String::from_iter((0..20_000).map(|line| format!("line {line}\n"))));
+    let script = "alcove read long.txt > all.txt; grep -c line all.txt; alcove read long.txt | grep -c 19999";
+    scene.alcove(&["sandbox", "--", "sh", "-c", script]).exits(1).says("20000\n0\n");
+}

@@ -162,6 +162,27 @@ fn a_template_without_tools_gets_the_action_format() {
 }
 
 #[test]
+fn a_trained_model_gets_the_format_that_it_was_trained_on() {
+    let request = |template: &'static str, has_tools: bool| {
+        let trained = Http::serve(move |request| match request.path.as_str() {
+            "/props" => Outgoing::new(
+                200,
+                json!({"default_generation_settings": {}, "chat_template": template, "chat_template_caps": {"supports_tools": has_tools}}),
+            ),
+            "/v1/chat/completions" => say(r#"{"answer": "No."}"#).stream(&request.body),
+            _ => Outgoing::missing(),
+        });
+        Scene::new().run(&trained).succeeds();
+        trained.chats().remove(0)
+    };
+    let turns = |template| request(template, false)["messages"].as_array().unwrap().len();
+    assert_eq!(turns("{#- alcove: trained on actions -#}{{ messages }}"), 2);
+    assert!(turns("{{ messages }}") > 2);
+    assert_eq!(request("{#- alcove: based on Qwen/Qwen3.8-27B -#}", true)["top_k"], 20);
+    assert!(request("", true)["top_k"].is_null());
+}
+
+#[test]
 fn a_saved_server_is_the_default_and_its_key_goes_nowhere_else() {
     let scene = Scene::new();
     let key = scene.write("../outside/key", "sk-hunter2\r\n");

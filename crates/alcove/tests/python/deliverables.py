@@ -39,6 +39,10 @@ def workbook(name, formulas, charted):
 
 
 workbook("good.xlsx", ["=SUM(A1:A2)", '=IF(B1>40,"a<b","no")', "=B1>1", "=ROUND(AVERAGE(A1:A3)/1.5,2)"], 2)
+texts = openpyxl.Workbook()
+texts.active["A3"], texts.active["A4"] = "=SUM(A1:A2)", "=== Notes ==="
+texts.active["A3"].data_type = texts.active["A4"].data_type = "s"
+texts.save("texts.xlsx")
 unchecked = ["=CUBEVALUE(A1)", "=IFERROR(B3+1,0)", "=SUM(B3:B4)", "=[1]Other!A1"]
 workbook("bad.xlsx", ["=A1*2", "=A1/A9", *unchecked, "=B7+1", "=XLOOKUP(10,A1:A2,A1:A2)"], 5)
 

@@ -106,10 +106,8 @@ pub(super) fn check(passages: &[Passage], sources: &mut Sources<'_>, report: &mu
     faults.dedup();
     report.add_faults(faults);
     report.facts.extend((count > 0).then(|| {
-        format!(
-            "{} to real places, {quoted} with quoted words found there",
-            counted(count, "citation")
-        )
+        let words = (quoted > 0).then(|| format!(", {quoted} with quoted words found there"));
+        format!("{} to real places{}", counted(count, "citation"), words.unwrap_or_default())
     }));
 }
 

@@ -89,16 +89,14 @@ fn shown(text: &str) -> impl Iterator<Item = Shown> {
             .zip(['.', ','])
             .filter_map(|(value, sign)| Some((value?, sign)))
         {
-            let decimals =
-                digits.rsplit_once(sign).map_or(0, |(_, fraction)| fraction.len() as i32);
+            // A chart's data has a whole number as 1200.0.
+            let fraction = digits
+                .rsplit_once(sign)
+                .filter(|&(whole, fraction)| fraction != "0" || whole.len() < 4);
+            let decimals = fraction.map_or(0, |(_, fraction)| fraction.len() as i32);
             // 12,400 may be rounded to the hundred.
             let zeros = if decimals == 0 && value >= 1000.0 {
-                (digits
-                    .replace([',', '.'], "")
-                    .bytes()
-                    .rev()
-                    .take_while(|digit| *digit == b'0')
-                    .count() as i32)
+                (value.to_string().bytes().rev().take_while(|digit| *digit == b'0').count() as i32)
                     .min(value.log10() as i32 - 1)
             } else {
                 0

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use alcove_protocol::Result;
 use ironcalc::base::Model;
@@ -10,6 +11,7 @@ use ironcalc::base::cell::CellValue;
 use ironcalc::base::expressions::parser::Node;
 use ironcalc::base::expressions::token::Error;
 use ironcalc::base::types::{Cell, FormulaValue};
+use regex::Regex;
 
 use super::Report;
 use super::inputs::{ARRAYS, Inputs};
@@ -43,6 +45,9 @@ const NEWER_FUNCTIONS: [&str; 22] = [
     "STDEV.P",
     "RANK.EQ",
 ];
+
+static FORMULA_LIKE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^=.*(?:[A-Z]\(|[A-Z]\$?[0-9])").expect("it is tested"));
 
 /// A sheet's index, a row and a column, the last two from 1.
 pub(super) type Spot = (u32, i32, i32);
@@ -258,6 +263,12 @@ impl Workbook {
                 "{} will give #NAME? in Excel: write _xlfn.{name}, or use an older function",
                 self.name(*spot)
             ))
+        }));
+        let texts =
+            self.0.workbook.shared_strings.iter().filter(|text| FORMULA_LIKE.is_match(text));
+        let texts = listed(texts.map(|text| crate::wording::shorten(text, 40)), 3);
+        report.notes.extend((!texts.is_empty()).then(|| {
+            format!("stored as text, so never calculated: {texts}. For a formula, assign it to the cell itself")
         }));
         let dependents = Some(unchecked.len() - reasons.len())
             .filter(|&count| count > 0)

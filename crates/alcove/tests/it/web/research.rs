@@ -217,9 +217,9 @@ fn queries_go_out_together_and_a_turn_has_a_limit() {
         scene(&provider.url, "auto"),
         Script::new(
             [0, 1, 2, 3, 4, 5]
-                .map(|batch| bash(&format!("alcove web search {batch}q{{1..20}} | tail -1"))),
+                .map(|batch| bash(&format!("alcove web search {batch}q{{1..60}} | tail -1"))),
         ),
     );
     scene.run(&model).succeeds();
-    assert!(provider.seen().len() == 100 && model.results()[5].contains("limit of 100 searches"));
+    assert!(provider.seen().len() == 300 && model.results()[5].contains("limit of 300 searches"));
 }
