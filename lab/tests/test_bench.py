@@ -84,6 +84,18 @@ def test_an_outage_is_no_score_and_is_run_again(tasks):
         assert bench(tasks, server, "--harness", "alcove")[0]["arms"]["alcove"]["score"]["mean"] == 1
 
 
+def test_a_task_that_one_arm_could_not_run_counts_for_none(tasks):
+    def refusing_pi(request, step):
+        return (
+            solver(request, step) if "verify" in tool_names(request) else Reply(error=(400, {"message": "no parser"}))
+        )
+
+    with serving(Server(refusing_pi)) as server:
+        report, printed = bench(tasks, server, "--harness", "alcove", "pi", fails=True)
+    assert (report["arms"], [trial["score"] for trial in report["trials"]]) == ({}, [1, 0])
+    assert "the model never answered" in printed
+
+
 def test_work_done_before_the_time_limit_counts(tasks):
     with serving(Server(lambda request, step: shell(request, "sleep 100" if step else SUM))) as server:
         (trial,) = bench(tasks, server, "--harness", "alcove", "--seconds", 8)[0]["trials"]

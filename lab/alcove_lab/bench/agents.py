@@ -1,5 +1,6 @@
 """Harbor's agents for Alcove, Pi and Hermes. Each talks to its model through the proxy."""
 
+import asyncio
 import contextlib
 import json
 import shlex
@@ -76,16 +77,28 @@ class ProxiedAgent(BaseAgent):
 
     @contextlib.asynccontextmanager
     async def proxied(self, model: Model, log: str, environment: BaseEnvironment) -> AsyncIterator[str]:
-        proxy = Proxy(model.upstream, self.logs_dir.parent / log)
-        with environment.socket() if isinstance(environment, LocalEnvironment) else socket.socket() as listener:
-            async with proxy.serving(listener, self.arm.proxy_address) as url:
-                yield url
-        if proxy.outage:
-            raise ModelOutage(proxy.outage)
+        proxy = Proxy(model.upstream, self.logs_dir.parent / log, vision=model.vision)
+        try:
+            with environment.socket() if isinstance(environment, LocalEnvironment) else socket.socket() as listener:
+                async with proxy.serving(listener, self.arm.proxy_address) as url:
+                    yield url
+        finally:
+            # Even if the time ran out.
+            if proxy.outage:
+                raise ModelOutage(proxy.outage)
 
     async def shell(self, environment: BaseEnvironment, script: str, variables: dict[str, str]) -> int:
         logs = self.environment_logs_dir
-        return (await environment.exec(f"exec </dev/null 2>>{logs}/errors.txt; {script}", env=variables)).return_code
+        try:
+            ended = await environment.exec(
+                f"exec </dev/null 2>>{logs}/errors.txt; echo $$ >{logs}/pid; {script}", env=variables
+            )
+        except asyncio.CancelledError:
+            # In a container, the harness would work on while it is scored.
+            if not isinstance(environment, LocalEnvironment):
+                await environment.exec(f"kill -9 -- -$(cat {logs}/pid)")
+            raise
+        return ended.return_code
 
 
 class Alcove(ProxiedAgent):
@@ -137,12 +150,13 @@ class Peer(ProxiedAgent):
     launch: ClassVar[Callable[[Endpoint], Launch]]
 
     def needs(self) -> list[Path]:
-        return [peers.PEERS, programs.PYTHON]
+        return [peers.PEERS, programs.PYTHON, programs.LIBRARIES]
 
     async def work(self, instruction: str, endpoint: Endpoint, search: str | None, environment: BaseEnvironment) -> int:
         peer = type(self).launch(endpoint)
         settings = PurePosixPath(peer.settings_file)
         script = (
+            f"export PATH=$PATH:{shlex.quote(programs.LIBRARY_PATH)}; "
             # Hermes puts its own Python first on PATH, which lacks the libraries, and then reads this file.
             'echo "export PATH=$PATH" >>~/.profile; '
             f"mkdir -p ~/{settings.parent} && printf %s {shlex.quote(json.dumps(peer.settings))} >~/{settings} && "

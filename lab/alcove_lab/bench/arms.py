@@ -27,6 +27,8 @@ class Arm(BaseModel):
     name: str
     harness: HarnessName
     model: Model
+    # Alcove's hash, so that one job never mixes two builds.
+    build: str | None = None
     # For `alcove run`.
     flags: list[str] = []
     advisor: Model | None = None

@@ -22,7 +22,8 @@ class Call:
     cached_tokens: int | None = None
     output_tokens: int = 0
     seconds: float = 0
-    # From a server that was asked for them, as vLLM can be.
+    # From a server that was asked for them, as vLLM can be. The prompt's are kept as its messages are.
+    kept_ids: int = 0
     prompt_ids: list[int] = field(default_factory=list)
     output_ids: list[int] = field(default_factory=list)
     logprobs: list[float] = field(default_factory=list)

@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,6 +57,8 @@ def environment_config(name: str, *, internet: bool = False) -> EnvironmentConfi
         return EnvironmentConfig(import_path=path, kwargs={"internet": internet})
     if name not in EnvironmentType:
         raise Refusal(f"Harbor has no environment called {name}. Use local, or one of {', '.join(EnvironmentType)}.")
+    # A container's tools are not their owner.
+    subprocess.run(["chmod", "-R", "a+rX", programs.LIBRARIES], check=True)
     mounts = [ServiceVolumeConfig(type="bind", source=p, target=p, read_only=True) for p in map(str, programs.lent())]
     return EnvironmentConfig(type=EnvironmentType(name), mounts=mounts if name == "docker" else None)
 
@@ -95,5 +98,7 @@ async def _run_job(config: JobConfig) -> list[Outcome]:
         job = await Job.create(config)
         await job.on_trial_ended(tell).run()
     except FileExistsError:
-        raise Refusal(f"{folder} was run with other tasks or settings. Give the same ones, or another --out.") from None
+        raise Refusal(
+            f"{folder} was run with other tasks or settings, or another build of Alcove. Choose another --out."
+        ) from None
     return [read_outcome(result.parent) for result in sorted(folder.glob("*/result.json"))]

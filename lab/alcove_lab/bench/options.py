@@ -1,11 +1,12 @@
 """The flags that every command which runs harnesses has, and what they mean."""
 
 import argparse
+import hashlib
 import json
 import urllib.request
 from pathlib import Path
 
-from .. import Refusal
+from .. import ALCOVE, Refusal
 from ..scripted import Json
 from .arms import HARNESS_NAMES, Arm, Model
 from .proxy import Upstream
@@ -42,7 +43,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--model", help="its name there, if the server has several")
     add("--key-file", type=Path)
     add("--context", type=positive, help="the window, if the server does not say")
-    add("--vision", action="store_true", help="it takes images, though the server does not say so")
+    add("--vision", action="store_true", help="it takes images; only llama-server is asked")
     add = parser.add_argument_group("further arms, all of Alcove").add_argument
     add("--without", nargs="+", choices=["verification", "skills", "compaction"], default=[], help="one arm each")
     add("--advisor", metavar="MODEL", help="an arm in which the model can ask this one")
@@ -103,8 +104,12 @@ def arms(flags: argparse.Namespace) -> list[Arm]:
     address = flags.proxy_address or {"local": "127.0.0.1", "docker": _DOCKER_BRIDGE}.get(flags.environment)
     if not address:
         raise Refusal(f"Give --proxy-address: an address of this machine that {flags.environment}'s containers reach.")
-    alcove = Arm(name="alcove", harness="alcove", model=local, proxy_address=address)
-    changes: list[Json] = [{"name": name, "harness": name} for name in dict.fromkeys(flags.harness)]
+    build = hashlib.sha256(ALCOVE.read_bytes()).hexdigest()
+    alcove = Arm(name="alcove", harness="alcove", model=local, build=build, proxy_address=address)
+    changes: list[Json] = [
+        {} if name == "alcove" else {"name": name, "harness": name, "build": None}
+        for name in dict.fromkeys(flags.harness)
+    ]
     changes += [{"name": f"alcove-without-{part}", "flags": ["--without", part]} for part in flags.without]
     if flags.advisor or flags.frontier:
         advisor = _advisor(flags, local)

@@ -17,7 +17,11 @@ from ..scripted import Json
 from .calls import Call
 
 # What tells a harness about the server. Nothing that changes it is passed on.
-_PASSED_ON = ("/v1/models", "/props", "/health", "/model_info", "/tokenize")
+_PASSED_ON = ("/v1/models", "/props", "/health")
+# By these Alcove alone would find that a model sees.
+_TELLS_OF_VISION = ("/model_info", "/tokenize")
+# A plain 500 is not among them: llama-server answers so when it cannot parse what the model wrote.
+_OUTAGES = (401, 403, 404, 429, 502, 503, 504)
 _CHAT = "/v1/chat/completions"
 
 
@@ -32,6 +36,8 @@ class Upstream:
     examples: list[Json] = field(default_factory=list)
     # Further requests are refused. Unlike a harness's own limit, this puts no warning into the prompts before it.
     most_calls: int | None = None
+    # Lowers the harness's limit on a reply, and never raises it.
+    most_output: int | None = None
 
     @property
     def headers(self) -> dict[str, str]:
@@ -43,8 +49,10 @@ class Upstream:
 
 
 class Proxy:
-    def __init__(self, upstream: Upstream, log: Path) -> None:
+    def __init__(self, upstream: Upstream, log: Path, *, vision: bool) -> None:
         self._upstream, self._log = upstream, log
+        self._passed_on = _PASSED_ON + _TELLS_OF_VISION * vision
+        self._previous_ids: list[int] = []
         self._previous: list[Json] = []
         self._count = 0
         # Why the model last failed to answer, unless it has answered since. That is no fault of the harness.
@@ -73,7 +81,7 @@ class Proxy:
         try:
             if path == _CHAT:
                 return await self._chat(request)
-            if path not in _PASSED_ON:
+            if path not in self._passed_on:
                 raise web.HTTPNotFound
             body = await request.json() if request.can_read_body else None
             async with self._client.request(request.method, self._upstream.address(path), json=body) as reply:
@@ -94,17 +102,16 @@ class Proxy:
         }
         if body.get("stream"):
             body["stream_options"] = body.get("stream_options", {}) | {"include_usage": True}
+        if most := self._upstream.most_output:
+            body["max_tokens"] = min(most, body.get("max_tokens", most))
         messages = body["messages"]
-        kept = len(
-            list(itertools.takewhile(lambda pair: pair[0] == pair[1], zip(messages, self._previous, strict=False)))
-        )
+        kept = _shared(messages, self._previous)
         call, started, self._previous = Call(kept, messages[kept:]), time.perf_counter(), messages
         body["messages"] = [*messages[:1], *self._upstream.examples, *messages[1:]]
         try:
             async with self._client.post(self._upstream.address(_CHAT), json=body, read_bufsize=1 << 24) as reply:
                 call.status = reply.status
-                is_outage = reply.status in (401, 403, 429, 502, 503)
-                self.outage = f"{self._upstream.url} answered {reply.status}" if is_outage else None
+                self.outage = f"{self._upstream.url} answered {reply.status}" if reply.status in _OUTAGES else None
                 if reply.content_type == "text/event-stream":
                     return await _relay(reply, request, call)
                 whole = await reply.read()
@@ -116,7 +123,14 @@ class Proxy:
         finally:
             call.seconds = time.perf_counter() - started
             _estimate_if_uncounted(call, body)
+            if ids := call.prompt_ids:
+                call.kept_ids, self._previous_ids = _shared(ids, self._previous_ids), ids
+                call.prompt_ids = ids[call.kept_ids :]
             call.append_to(self._log)
+
+
+def _shared[T](one: list[T], other: list[T]) -> int:
+    return sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))
 
 
 async def _relay(reply: aiohttp.ClientResponse, request: web.Request, call: Call) -> web.StreamResponse:

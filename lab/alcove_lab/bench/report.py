@@ -44,13 +44,14 @@ def _arm(outcomes: Sequence[Outcome], first: Sequence[Outcome]) -> Json:
 
 
 def summarise(outcomes: Sequence[Outcome], out: Path) -> Json:
-    """Trials that failed to run are listed, and left out of every figure."""
-    scored = [outcome for outcome in outcomes if not outcome.error]
+    """A task counts only if every arm has a score for it, so that all are measured on the same ones."""
+    ran, names = {(o.arm, o.task) for o in outcomes if not o.error}, {o.arm for o in outcomes}
+    scored = [o for o in outcomes if not o.error and all((name, o.task) in ran for name in names)]
     arms = {name: [o for o in scored if o.arm == name] for name in dict.fromkeys(o.arm for o in scored)}
     return {
         "version": 1,
         "arms": {name: _arm(trials, next(iter(arms.values()))) for name, trials in arms.items()},
-        "failed_to_run": len(outcomes) - len(scored),
+        "failed_to_run": sum(bool(outcome.error) for outcome in outcomes),
         "trials": [asdict(o) | {"folder": str(o.folder.relative_to(out.resolve()))} for o in outcomes],
     }
 

@@ -42,12 +42,19 @@ def read_outcome(folder: Path) -> Outcome:
     result = TrialResult.model_validate_json((folder / "result.json").read_text())
     arm = Arm.model_validate(result.config.agent.kwargs["arm"])
     task = result.config.task.get_local_path()
-    usage, failure, timing = Usage.of(read_calls(folder / CALLS)), result.exception_info, result.agent_execution
+    calls = read_calls(folder / CALLS)
+    usage, failure, timing = Usage.of(calls), result.exception_info, result.agent_execution
     timed_out = failure is not None and failure.exception_type == "AgentTimeoutError"
     rewards = result.verifier_result.rewards if result.verifier_result else None
-    error = f"{failure.exception_type}: {failure.exception_message}" if failure and not timed_out else None
-    if not error and not (rewards and usage.steps):
-        error = f"it never asked the model; see {folder}/agent/errors.txt" if rewards else "the verifier gave no reward"
+    # An agent can bring either about, by what it does or leaves, so neither takes it out of the figures.
+    is_own_doing = timed_out or (failure is not None and failure.exception_type == "VerifierTimeoutError")
+    error = None
+    if failure and not is_own_doing:
+        error = f"{failure.exception_type}: {failure.exception_message}"
+    elif not failure and not any(call.status == 200 for call in calls):
+        error = f"the model never answered: {calls[-1].text[:200]}" if calls else f"see {folder}/agent/errors.txt"
+    elif not failure and not rewards:
+        error = "the verifier gave no reward"
     return Outcome(
         folder=folder,
         arm=arm.name,

@@ -46,13 +46,14 @@ def exploring(temperature: float) -> Json:
 def _arm(config: Config, policy: Policy, family: str) -> Arm:
     shown = examples.turns(family) if config.sampler.examples and policy.name == config.model else []
     # Alcove is told the base model's name, by which it knows the family's template settings.
-    overrides = policy.overrides | {"model": policy.name, "max_tokens": config.sampler.max_output}
+    overrides = policy.overrides | {"model": policy.name}
+    upstream = Upstream(policy.url, None, overrides, shown, config.episodes.max_steps, config.sampler.max_output)
     return Arm(
         name="rollout",
         harness="alcove",
         model=Model(
             name=config.model,
-            upstream=Upstream(policy.url, None, overrides, shown, config.episodes.max_steps),
+            upstream=upstream,
             window=config.sampler.window,
         ),
         proxy_address=fill(config.episodes.proxy_address),

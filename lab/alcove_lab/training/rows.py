@@ -35,12 +35,14 @@ def rows(calls: Sequence[Call], examples: Sequence[int] = ()) -> list[Row]:
     A call joins the row that its prompt goes on from. One whose history was compacted or rewritten begins another.
     """
     made: list[Row] = []
+    sent: list[int] = []
     for call in calls:
         if not call.output_ids:
             continue
-        if len(call.logprobs) != len(call.output_ids) or not call.prompt_ids:
+        sent = sent[: call.kept_ids] + call.prompt_ids
+        if len(call.logprobs) != len(call.output_ids) or not sent:
             raise ValueError("The sampler's token ids and log-probabilities do not line up")
-        prompt = _without(call.prompt_ids, list(examples))
+        prompt = _without(sent, list(examples))
         row = next((row for row in reversed(made) if prompt[: len(row.ids)] == row.ids), None)
         if row is None:
             made.append(row := Row(prompt))
