@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import signal
 import sys
 from pathlib import Path
 
@@ -96,6 +97,8 @@ def main() -> None:
     _add_training(commands)
     _add_measurements(commands)
     flags = parser.parse_args()
+    # So that trials are cleared away.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         importlib.import_module(f".{getattr(flags, 'module', 'measurements')}", __package__).main(flags)
     except Refusal as refusal:

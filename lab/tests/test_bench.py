@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -178,6 +179,13 @@ def test_bad_flags_are_explained(tasks, flags, message):
         assert message in lab(
             "bench", "--tasks", tasks, "--server", server.url, "--out", tasks / "o", *flags, fails=True
         )
+
+
+def test_any_number_of_training_tasks_come_in_every_grade(tmp_path):
+    lab("tasks", "--split", "train", "--count", 8, "--out", tmp_path / "tasks")
+    grades = [tomllib.loads(file.read_text())["metadata"]["grade"] for file in tmp_path.glob("tasks/*/task.toml")]
+    assert sorted(grades) == [1, 1, 2, 2, 3, 3, 4, 4]
+    assert "All 8 tasks are sound" in lab("validate", tmp_path / "tasks")
 
 
 def test_tasks_are_not_written_over_other_files(tasks):

@@ -106,6 +106,12 @@ def test_length_costs_a_little_but_never_makes_a_group_mixed():
     assert (is_mixed([short, long]), is_mixed([long, failed])) == (False, True)
 
 
+def test_an_episode_that_never_stops_is_not_rewarded():
+    stopped = episode("a-1", 0, 1, 100)
+    endless = dataclasses.replace(stopped, finished=False)
+    assert endless.reward(0.1) < 0 and is_mixed([stopped, endless])
+
+
 def test_the_stages_share_no_task_wording_or_name(tmp_path):
     run = Run(config.load("cpu"), 1, tmp_path)
     stages = [
@@ -182,7 +188,7 @@ def test_rollouts_of_a_model_with_tool_calls_are_scored_recorded_and_resumed(tmp
     assert len(server.requests) == 4
     assert [server.requests[0][key] for key in ("model", "temperature", "top_k")] == ["step-3", 0.9, -1]
     assert read_episodes(log) == group
-    assert [(episode.score, rows(episode.calls)[0].weights) for episode in group] == [(1, [1, 0, 1])] * 2
+    assert [(episode.credit, rows(episode.calls)[0].weights) for episode in group] == [(1, [1, 0, 1])] * 2
 
 
 def test_a_mix_holds_counts_and_nothing_else(tmp_path, monkeypatch):

@@ -27,6 +27,8 @@ class Outcome:
     # For the advisor, or for a model that has a price.
     cost: float
     timed_out: bool
+    # Whether the harness came to an end by itself, and said that all was well.
+    finished: bool
     # Why it has no score that says anything of the harness.
     error: str | None
 
@@ -71,5 +73,6 @@ def read_outcome(folder: Path) -> Outcome:
         advisor_calls=len(read_calls(folder / ADVISOR_CALLS)),
         cost=(result.agent_result.cost_usd if result.agent_result else None) or 0,
         timed_out=timed_out,
+        finished=bool(result.agent_result and result.agent_result.metadata == {"exit_status": 0}),
         error=error,
     )

@@ -14,6 +14,12 @@ class Episode:
     attempt: int
     score: float
     calls: list[Call]
+    finished: bool = True
+
+    @property
+    def credit(self) -> float:
+        """If a run that is cut off kept its score, a second try would be free, and a model learns never to stop."""
+        return self.score * self.finished
 
     @property
     def tokens(self) -> int:
@@ -21,7 +27,7 @@ class Episode:
         return usage.prompt_tokens + usage.output_tokens
 
     def reward(self, token_cost: float) -> float:
-        return self.score - token_cost * (self.tokens - Usage.of(self.calls).cached_tokens) / 1000
+        return self.credit - token_cost * (self.tokens - Usage.of(self.calls).cached_tokens) / 1000
 
     def append_to(self, log: Path) -> None:
         with log.open("a") as lines:

@@ -84,7 +84,7 @@ def roll_out(
             calls = read_calls(outcome.folder / CALLS)
             shutil.rmtree(outcome.folder)
             if not outcome.error:
-                return Episode(ticket.name, ticket.family.name, attempt, outcome.score, calls)
+                return Episode(ticket.name, ticket.family.name, attempt, outcome.score, calls, outcome.finished)
         raise Refusal(f"A rollout failed {_TRIES} times: {outcome.error}\nThe same command goes on from here.")
 
     async def worker(folder: Path) -> None:

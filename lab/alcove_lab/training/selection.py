@@ -26,5 +26,5 @@ def best(episodes: Sequence[Episode], rules: FineTuning) -> list[Episode]:
 
 
 def is_mixed(group: Sequence[Episode]) -> bool:
-    """By score alone: a group that differs only in length would teach nothing but brevity."""
-    return len({episode.score for episode in group}) > 1
+    """Without the cost of tokens: a group that differs only in length would teach nothing but brevity."""
+    return len({episode.credit for episode in group}) > 1

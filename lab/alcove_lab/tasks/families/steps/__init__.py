@@ -1,5 +1,6 @@
 """Chores of one command, the lowest grade: within reach of a tiny model, and no part of the 53."""
 
+import functools
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -19,22 +20,22 @@ def _check(path: str, content: bytes | str | None) -> Check:
     return IsFolder(path) if path.endswith("/") else Holds(path, str(content))
 
 
+def _make(chore: Callable[[Desk], Changes], name: str, draw: Draw) -> Task:
+    desk = Desk.set_out(draw)
+    changes, mistaken = chore(desk), chore(desk.mixed_up())
+    first, *rest = (_check(path, content) for path, content in changes.items())
+    kept = [Intact.of(path, text.encode()) for path, text in desk.files.items() if path not in changes]
+    unasked = [Absent(path) for path in mistaken if path not in changes and path not in desk.files]
+    # A chore is done or it is not, so all but its first check are guards.
+    rubric: list[Part | Guard] = [Part(first), *map(Guard, [*rest, *kept, *unasked])]
+    instruction = draw.random.choice(_WORDINGS[name][draw.split]).format_map(vars(desk))
+    return Task(instruction, desk.files, rubric, changes, {"wrong": mistaken, "dump": {**changes, **mistaken}})
+
+
 def _family(chore: Callable[[Desk], Changes], category: Category) -> Family:
     name = chore.__name__.replace("_", "-")
-    wordings = _WORDINGS[name]
-
-    def make(draw: Draw) -> Task:
-        desk = Desk.set_out(draw)
-        changes, mistaken = chore(desk), chore(desk.mixed_up())
-        first, *rest = (_check(path, content) for path, content in changes.items())
-        kept = [Intact.of(path, text.encode()) for path, text in desk.files.items() if path not in changes]
-        unasked = [Absent(path) for path in mistaken if path not in changes and path not in desk.files]
-        # A chore is done or it is not, so all but its first check are guards.
-        rubric: list[Part | Guard] = [Part(first), *map(Guard, [*rest, *kept, *unasked])]
-        instruction = draw.random.choice(wordings[draw.split]).format_map(vars(desk))
-        return Task(instruction, desk.files, rubric, changes, {"wrong": mistaken, "dump": {**changes, **mistaken}})
-
-    return Family(name, category, make, in_test=0, test_only="train" not in wordings, grades=(1,))
+    make = functools.partial(_make, chore, name)
+    return Family(name, category, make, in_test=0, test_only="train" not in _WORDINGS[name], grades=(1,))
 
 
 FAMILIES = [
