@@ -11,7 +11,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
 use crate::commands::{
     connect, connectors, disable, doctor, enable, export, find, forget, history, inside, ledger,
-    mcp, models, pii, read, resume, run, sandbox, setup, skills, trust, undo, web,
+    mcp, models, pii, read, resume, run, sandbox, setup, skills, trust, undo, uninstall, web,
 };
 
 /// A local-first agent for private knowledge work.
@@ -64,7 +64,7 @@ pub enum Command {
     Export(export::Export),
     /// Remove a conversation and every copy made for it
     Forget(forget::Forget),
-    /// Install a model ahead of time, or save a default
+    /// Install all that work needs, so that it needs no network; or save a default model
     Setup(setup::Setup),
     /// List, stop or remove models
     Models(models::Models),
@@ -86,6 +86,8 @@ pub enum Command {
     Trust(trust::Trust),
     /// Show everything that left this machine
     Ledger(ledger::Ledger),
+    /// List what Alcove has put on this machine, and remove it
+    Uninstall(uninstall::Uninstall),
     /// Print a shell's completions
     Completions { shell: clap_complete::Shell },
 }
@@ -140,6 +142,7 @@ impl Command {
             Self::Enable(command) => succeeded(command.run()),
             Self::Disable(command) => succeeded(command.run()),
             Self::Trust(command) => succeeded(command.run()),
+            Self::Uninstall(command) => succeeded(command.run()),
             Self::Ledger(command) => succeeded(command.run()),
         }
     }
@@ -302,6 +305,11 @@ impl ModelFlags {
             (None, Some(text.to_owned()))
         };
         Self { server, model, ..Self::default() }
+    }
+
+    /// Whether they name neither a model nor a server.
+    pub fn is_empty(&self) -> bool {
+        self.model.is_none() && self.server.is_none()
     }
 
     /// These flags laid over an earlier choice. A key never follows to another server.

@@ -11,7 +11,6 @@ mod commands;
 mod connect;
 mod export;
 mod finding;
-mod locking;
 mod mapping;
 mod outside;
 mod reading;
@@ -20,6 +19,7 @@ mod settings;
 mod steps;
 mod terminal;
 mod ui;
+mod warming;
 
 use std::process::ExitCode;
 

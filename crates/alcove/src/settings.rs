@@ -29,6 +29,8 @@ pub struct Settings {
     pub confidential: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     keep_warm_seconds: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    offer_native_engine: Option<bool>,
     #[serde(skip_serializing_if = "is_default")]
     pub model: ModelChoice,
     #[serde(skip_serializing_if = "is_default")]
@@ -134,6 +136,10 @@ impl Settings {
             .flat_map(|account| &account.features)
             .map(|feature| (feature.clone(), Mode::Auto));
         advisor.chain(web).chain(connected).collect()
+    }
+
+    pub fn offers_native_engine(&self) -> bool {
+        self.offer_native_engine.unwrap_or(true)
     }
 
     pub fn keep_warm(&self) -> Duration {

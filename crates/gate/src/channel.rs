@@ -2,9 +2,9 @@
 //! only a channel makes and which owns the very request that was cleared.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use alcove_protocol::{Cancel, Event, Mark, Person, Problem, Proposal, Result, Verdict};
+use alcove_protocol::{Cancel, Event, Mark, Person, Problem, Proposal, Result, Verdict, locked};
 use serde::{Deserialize, Serialize};
 
 use crate::transport::Transport;
@@ -183,7 +183,7 @@ impl Channel {
     fn ask(&self, errand: &Errand, destinations: &BTreeSet<String>) -> Result<Option<String>> {
         let reason = if let Need::Doubtful(why) = &errand.need { Some(why.clone()) } else { None };
         let person = self.person(&errand.need)?;
-        let mut refused = self.refused.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut refused = locked(&self.refused);
         let proposal = Proposal {
             purpose: errand.purpose.clone(),
             destination: Vec::from_iter(destinations.iter().cloned()).join(", "),

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpListener};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
-use alcove_protocol::{Cancel, Context, Problem, Result};
+use alcove_protocol::{Cancel, Context, Problem, Result, locked};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use jiff::Timestamp;
@@ -220,7 +220,7 @@ impl Login {
             tokens.expires > Timestamp::now().as_second() + MARGIN
                 && refused.is_none_or(|bad| bad.expose() != tokens.access)
         };
-        let mut known = self.tokens.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = locked(&self.tokens);
         if let Some(tokens) = known.as_ref().filter(|tokens| is_good(tokens)) {
             return Ok(tokens.access());
         }

@@ -1,10 +1,10 @@
 //! Sends what a permit holds. Each try is written to the ledger first.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
-use alcove_protocol::{Context, Problem, Result};
+use alcove_protocol::{Context, Problem, Result, locked};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::header::{AUTHORIZATION, HeaderValue};
 use reqwest::{Client, Method};
@@ -37,8 +37,7 @@ impl Transport {
     }
 
     fn client(&self, request: &Request) -> Result<Client> {
-        let (route, mut clients) =
-            (Route::to(&request.url), self.clients.lock().unwrap_or_else(PoisonError::into_inner));
+        let (route, mut clients) = (Route::to(&request.url), locked(&self.clients));
         let key = (route, request.is_page);
         if let Some(client) = clients.get(&key) {
             return Ok(client.clone());

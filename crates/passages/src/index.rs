@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use alcove_protocol::{Context, Result};
+use alcove_protocol::{Context, Result, locked};
 use serde::{Deserialize, Serialize};
 use tantivy::schema::{
     Field, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions,
@@ -230,7 +230,7 @@ impl Update<'_> {
             );
             self.writer.add_document(document).context("Cannot write the index")?;
         }
-        let mut manifest = self.manifest.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut manifest = locked(&self.manifest);
         manifest.files.insert(source.path.clone(), (source.stamp.clone(), extracted.trouble));
         manifest.languages.insert(extracted.language);
         Ok(())

@@ -6,6 +6,7 @@ mod broker;
 mod cancel;
 mod consent;
 mod event;
+mod locking;
 mod message;
 mod model;
 mod problem;
@@ -18,6 +19,7 @@ pub use broker::{
 pub use cancel::Cancel;
 pub use consent::{Mark, Person, Proposal, Verdict};
 pub use event::{ChangeKind, Compaction, Event, EventSink, FileChange, Outcome};
+pub use locking::locked;
 pub use message::{
     Image, Message, Parameter, ParameterKind, Reply, Said, ToolCall, ToolResult, ToolSpec,
 };

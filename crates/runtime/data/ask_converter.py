@@ -4,12 +4,6 @@ import importlib
 import sys
 
 
-def package_index() -> str:
-    """The index that pip would use, so that a configured mirror is honoured."""
-    options, _ = importlib.import_module("pip._internal.commands").create_command("download").parse_args([])
-    return str(options.index_url)
-
-
 def architecture(model_class: str) -> str:
     """llama.cpp's name for a transformers class, or nothing if the converter lacks it."""
     sys.path[:0] = [".", "gguf-py"]
@@ -20,4 +14,4 @@ def architecture(model_class: str) -> str:
     return str(names[conversion.get_model_class(model_class).model_arch])
 
 
-print(package_index() if sys.argv[1] == "index" else architecture(sys.argv[2]))
+print(architecture(sys.argv[1]))

@@ -21,7 +21,7 @@ use crate::Runtime;
 use crate::download::Meter;
 
 /// Written last, so that an install which was cut short is never used.
-const COMPLETE: &str = ".complete";
+pub(crate) const COMPLETE: &str = ".complete";
 /// About how much larger packages are once unpacked.
 const UNPACKED: u64 = 5;
 

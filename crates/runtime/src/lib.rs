@@ -21,6 +21,7 @@ mod plan;
 mod programs;
 mod selection;
 mod source;
+mod source_package;
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -32,7 +33,7 @@ use alcove_protocol::{Cancel, Context, Event, EventSink, Result};
 pub use catalogue::{Catalogue, CatalogueModel};
 pub use classifier::installed_classifier;
 pub use conda::{Environment, Forge};
-pub use engine::{Engine, Lease, Running, Supervised, run_helper};
+pub use engine::{Engine, Lease, NativeBuild, Running, Supervised, run_helper};
 pub use fit::{Room, rank};
 pub use hardware::{Gpu, Hardware};
 pub use library::Installed;
@@ -41,7 +42,7 @@ pub use programs::{Program, Toolbox};
 use source::Source;
 
 pub struct Runtime {
-    /// Holds `engines/`, `models/`, `converter/`, `programs/`, `packages/` and `running/`.
+    /// Holds `engines/`, `models/`, `converter/`, `building/`, `programs/`, `packages/` and `running/`.
     pub folder: PathBuf,
     /// The `alcove` binary, which is also the engine's supervisor.
     pub program: PathBuf,
@@ -63,6 +64,17 @@ impl Runtime {
         plan::make_ready(self, source, window)
     }
 
+    /// With no `model`, whether any of the catalogue's is.
+    pub fn has_installed(&self, model: Option<&str>) -> bool {
+        match model {
+            Some(name) => Source::parse(name).is_ok_and(|source| self.installed(&source).is_some()),
+            None => self
+                .installed_models()
+                .iter()
+                .any(|model| Catalogue::built_in().find(&model.name).is_some()),
+        }
+    }
+
     /// Joins the engine that serves `model`, after installing and starting it if need be.
     pub fn serve(&self, model: Option<&str>, window: Option<u32>) -> Result<Lease> {
         let source = model.map(Source::parse).transpose()?;
@@ -75,7 +87,11 @@ impl Runtime {
                     None => {
                         // First, so that the memory which they hold counts as free.
                         self.stop_idle_engines()?;
-                        self.new_engine(&plan::make_ready(self, source, window)?, window)?
+                        let ready = plan::make_ready(self, source, window)?;
+                        if self.would_gain_by_native_build(&ready.engine) {
+                            self.say("This engine uses none of the processor's vector instructions. `alcove setup --engine` builds a faster one.");
+                        }
+                        self.new_engine(&ready, window)?
                     }
                 }
             }

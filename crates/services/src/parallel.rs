@@ -1,4 +1,6 @@
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
+
+use alcove_protocol::locked;
 
 /// Does `work` on each item, on at most `threads` threads. The results are in the items' order.
 pub(crate) fn each<T: Send, R: Send>(
@@ -8,7 +10,7 @@ pub(crate) fn each<T: Send, R: Send>(
 ) -> Vec<R> {
     let count = threads.min(items.len());
     let queue = Mutex::new(items.into_iter().enumerate());
-    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let next = || locked(&queue).next();
     let drain =
         || Vec::from_iter(std::iter::from_fn(next).map(|(index, item)| (index, work(item))));
     let mut results = std::thread::scope(|scope| {

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use alcove_gate::{Channel, Errand, Gate, Need};
 use alcove_pii::Screen;
-use alcove_protocol::{Mark, Result};
+use alcove_protocol::{Mark, Result, locked};
 
 use crate::Local;
 
@@ -39,7 +39,7 @@ impl Scope {
 
     /// There is one for each feature, since it remembers what the person refused.
     pub(crate) fn channel_through(&self, gate: &Gate, feature: &str) -> Result<Channel> {
-        let mut channels = self.channels.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut channels = locked(&self.channels);
         if let Some(channel) = channels.get(feature) {
             return Ok(channel.clone());
         }

@@ -28,7 +28,7 @@ pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 /// Removes a folder even if a tool made parts of it read-only.
-pub(crate) fn remove_all(folder: &Path) -> io::Result<()> {
+pub fn remove_all(folder: &Path) -> io::Result<()> {
     if if_present(fs::remove_dir_all(folder)).is_ok() {
         return Ok(());
     }

@@ -7,4 +7,5 @@ mod undo;
 
 pub use answers::Answers;
 pub use conversation::{Conversation, Conversations, Entry, ModelChoice, Sighting, Summary};
+pub use disk::remove_all;
 pub use undo::{Begun, Capacity, Ended, Refusal, Step, Tracker, Undo, UndoReport};

@@ -3,14 +3,13 @@
 use std::sync::{Arc, Mutex};
 
 use alcove_protocol::{
-    Cancel, Event, Message, Outcome, Person, Proposal, Result, ToolResult, Verdict,
+    Cancel, Event, Message, Outcome, Person, Proposal, Result, ToolResult, Verdict, locked,
 };
 use alcove_store::{Conversation, Entry};
 use serde_json::{Value, json};
 
 use super::wire::{self, Wire};
 use crate::export::{as_code, as_text};
-use crate::locking::locked;
 use crate::steps::Step;
 
 /// One turn's way to the editor.

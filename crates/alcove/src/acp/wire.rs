@@ -5,10 +5,9 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Sender};
 
-use alcove_protocol::{Cancel, Result};
+use alcove_protocol::{Cancel, Result, locked};
 use serde_json::{Value, json};
 
-use crate::locking::locked;
 use crate::terminal;
 
 pub(super) const NOT_JSON: i32 = -32700;

@@ -7,12 +7,11 @@ use std::time::Duration;
 use alcove_agent::Watch;
 use alcove_protocol::{
     Answer, BrokerJob, Capacity, Delta, Finish, Message, Model, ModelError, ModelInfo, Problem,
-    Question, Request, Result, Said, tokens,
+    Question, Request, Result, Said, locked, tokens,
 };
 
 use super::Desk;
 use crate::connect;
-use crate::locking::locked;
 
 const MOST_TRIES: u32 = 3;
 

@@ -5,10 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use alcove_documents::check::Figures;
 use alcove_protocol::{
-    Cancel, Completion, Message, Model, ModelError, ModelInfo, OnDelta, Request, ToolSpec,
+    Cancel, Completion, Message, Model, ModelError, ModelInfo, OnDelta, Request, ToolSpec, locked,
 };
-
-use crate::locking::locked;
 
 /// A server drops the prompts that it has used least lately. So the conversation's is used again
 /// after this many others, or after others of a window's length.

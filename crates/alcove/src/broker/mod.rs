@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
 use alcove_protocol::{
-    Broker, BrokerJob, BrokerReply, BrokerRequest, Event, FileCopy, Model, Problem, Result,
+    Broker, BrokerJob, BrokerReply, BrokerRequest, Event, FileCopy, Model, Problem, Result, locked,
 };
 use alcove_runtime::Program;
 use alcove_sandbox::{Grants, Policy};
@@ -19,7 +19,6 @@ use clap::Parser;
 
 use crate::app::App;
 use crate::commands::doctor;
-use crate::locking::locked;
 use crate::outside::{Material, Services};
 pub use helper::ask_helper;
 use inside::{Inside, TOKENS_IN_A_SHELL};

@@ -4,14 +4,13 @@ use std::io::stdin;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use alcove_protocol::{Cancel, Context, Person, Proposal, Result, Verdict};
+use alcove_protocol::{Cancel, Context, Person, Proposal, Result, Verdict, locked};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::termios::{
     LocalModes, OptionalActions, SpecialCodeIndex, Termios, tcgetattr, tcsetattr,
 };
 
 use super::screen::Screen;
-use crate::locking::locked;
 
 const ESCAPE: &str = "\x1b";
 

@@ -11,14 +11,13 @@ use std::process::ExitCode;
 use std::sync::{Arc, Mutex};
 
 use alcove_agent::Inbox;
-use alcove_protocol::{Context, Outcome, Problem, Result};
+use alcove_protocol::{Context, Outcome, Problem, Result, locked};
 use alcove_store::{Conversation, Entry, Summary};
 use rustyline::error::ReadlineError;
 
 use crate::app::App;
 use crate::cli::{ModelFlags, TurnFlags};
 use crate::commands::{self, run::Run};
-use crate::locking::locked;
 use crate::session;
 use crate::terminal::{self, one_line, say};
 use keyboard::Keyboard;
@@ -68,6 +67,7 @@ impl Chat {
         let app = App::new(&self.flags.common)?;
         let folder =
             app.grants(&app.flags.workspace()?, &self.flags.grants)?.workspace().to_owned();
+        crate::warming::begin(&app, &self.flags, &folder);
         let mut sitting = Sitting {
             app,
             flags: self.flags,

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use alcove_protocol::{Context, Model, ModelInfo, Result};
-use alcove_runtime::{Engine, Hardware, rank, size};
+use alcove_runtime::{Engine, Hardware, NativeBuild, rank, size};
 use alcove_sandbox::{Policy, Sandbox};
 
 use alcove_skills::Library;
@@ -105,12 +105,18 @@ fn describe_engines(app: &App, hardware: &Hardware) -> String {
         let state = match (engine.build >= Engine::OLDEST_BUILD, engine.uses_gpu) {
             (false, _) => "too old to use",
             (true, true) => "on the GPU",
+            (true, false) if engine.is_native() => "or later, built for this processor",
             (true, false) => "on the processor",
         };
         format!("llama.cpp b{}, {state}: {}", engine.build, engine.program.display())
     };
-    let engines: Vec<_> =
+    let mut engines: Vec<_> =
         app.runtime().present_engines(hardware.gpu.is_some()).into_iter().map(describe).collect();
+    match app.runtime().native_build() {
+        NativeBuild::Running => engines.push("a faster one is being built".to_owned()),
+        NativeBuild::Failed(problem) => engines.push(problem.to_string()),
+        NativeBuild::NotBegun | NativeBuild::Done => {}
+    }
     if engines.is_empty() {
         "none yet; `alcove setup` or the first run installs one".into()
     } else {

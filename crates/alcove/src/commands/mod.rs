@@ -22,6 +22,7 @@ pub mod setup;
 pub mod skills;
 pub mod trust;
 pub mod undo;
+pub mod uninstall;
 pub mod web;
 
 pub fn local_time(time: jiff::Timestamp, format: &str) -> String {

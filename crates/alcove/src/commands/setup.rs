@@ -1,7 +1,8 @@
 use std::collections::BTreeSet;
 
+use alcove_gate::Gate;
 use alcove_protocol::{Model, Problem, Result};
-use alcove_runtime::Program;
+use alcove_runtime::{Program, Runtime};
 use alcove_store::ModelChoice;
 
 use crate::app::App;
@@ -18,6 +19,9 @@ pub struct Setup {
     /// Install Tesseract, which reads scans for a model without vision, and no model
     #[arg(long, conflicts_with_all = ["default", "model", "server"])]
     ocr: bool,
+    /// Build an engine for this processor and wait for it, and install no model
+    #[arg(long, conflicts_with_all = ["default", "model", "server"])]
+    engine: bool,
     /// Install the Python toolbox, and no model
     #[arg(long, conflicts_with_all = ["default", "model", "server"])]
     toolbox: bool,
@@ -32,6 +36,13 @@ pub struct Setup {
 
 impl Setup {
     fn programs(&self, app: &App) -> Result<()> {
+        if self.engine {
+            let runtime = app.runtime();
+            runtime.begin_native_build()?;
+            say("Building the engine. It takes minutes, and goes on if you press Ctrl-C.");
+            runtime.wait_for_native_build()?;
+            say("Ready: the engine is built for this processor.");
+        }
         if self.ocr {
             app.runtime().install_program(&Program::ocr())?;
             say("Ready: scans are read with Tesseract.");
@@ -58,7 +69,7 @@ impl Setup {
 
     pub fn run(self) -> Result<()> {
         let app = App::new(&self.flags)?;
-        if self.ocr || self.toolbox || !self.packages.is_empty() {
+        if self.engine || self.ocr || self.toolbox || !self.packages.is_empty() {
             return self.programs(&app);
         }
         let mut choice = self.model.over(&if self.default {
@@ -66,6 +77,7 @@ impl Setup {
         } else {
             app.settings.model.clone()
         })?;
+        let mut wants_native_build = false;
         if let Some(url) = &choice.server {
             let server = connect::server(&app, url, &choice, None)?;
             say(&format!(
@@ -79,6 +91,8 @@ impl Setup {
                 "Ready: {} with a window of {} tokens, on llama.cpp b{}.",
                 ready.model.name, ready.window, ready.engine.build
             ));
+            wants_native_build = app.settings.offers_native_engine()
+                && app.runtime().would_gain_by_native_build(&ready.engine);
             choice.model = choice.model.and(Some(ready.model.name));
         }
         if self.default {
@@ -87,6 +101,38 @@ impl Setup {
         } else if choice != app.settings.model {
             say("To make this the default, add --default.");
         }
+        if self.model.is_empty() {
+            offer(&app, "The toolbox", "--toolbox", |runtime| {
+                runtime.install_program(&app.toolbox())
+            })?;
+            offer(&app, "Tesseract", "--ocr", |runtime| runtime.install_program(&Program::ocr()))?;
+        }
+        if wants_native_build {
+            offer(&app, "A faster engine", "--engine", |runtime| {
+                runtime.begin_native_build()?;
+                say(
+                    "A faster engine is being built in the background, and this one serves until then.",
+                );
+                Ok(())
+            })?;
+        }
         Ok(())
     }
+}
+
+/// The model is of use without it, so a no or a failure is only told.
+fn offer(
+    app: &App,
+    what: &str,
+    flag: &str,
+    install: impl FnOnce(&Runtime) -> Result<()>,
+) -> Result<()> {
+    let runtime = app.runtime();
+    let runtime = Runtime { gate: Gate { offline: !app.can_consent(), ..runtime.gate }, ..runtime };
+    if let Err(problem) = install(&runtime) {
+        app.cancel.check()?;
+        let why = if app.can_consent() { format!(" {}.", problem.cause) } else { String::new() };
+        say(&format!("{what} is left out.{why} `alcove setup {flag}` installs it."));
+    }
+    Ok(())
 }

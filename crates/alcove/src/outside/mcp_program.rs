@@ -7,14 +7,13 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use alcove_protocol::{Broker, BrokerJob, BrokerReply, BrokerRequest, Cancel, Context};
+use alcove_protocol::{Broker, BrokerJob, BrokerReply, BrokerRequest, Cancel, Context, locked};
 use alcove_sandbox::{Call, Policy, Sandbox, Stream};
 use alcove_services::mcp::{Launcher, Program};
 use alcove_skills::Library;
 
 use crate::app::App;
 use crate::cli::GrantFlags;
-use crate::locking::locked;
 
 const LONGEST_COMPLAINT: usize = 600;
 

@@ -5,11 +5,10 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use alcove_protocol::{Cancel, Context, Person, Proposal, Result, Verdict};
+use alcove_protocol::{Cancel, Context, Person, Proposal, Result, Verdict, locked};
 use rustix::termios::{QueueSelector, tcflush};
 
 use super::{ask, harmless, has_colour, one_line, print_aside, show_problem};
-use crate::locking::locked;
 
 /// Commands may run side by side, and an answer must not go to the wrong question.
 static ASKING: Mutex<()> = Mutex::new(());

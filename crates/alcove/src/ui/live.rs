@@ -3,12 +3,11 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use alcove_protocol::{Cancel, Event, Person, Problem, Proposal, Result, Verdict};
+use alcove_protocol::{Cancel, Event, Person, Problem, Proposal, Result, Verdict, locked};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::app::App;
-use crate::locking::locked;
 
 /// Counts every change of every run, so that no two states or questions have the same number.
 static CLOCK: AtomicUsize = AtomicUsize::new(1);

@@ -11,13 +11,12 @@ mod transcript;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use alcove_protocol::{Cancel, Context, Problem, Result};
+use alcove_protocol::{Cancel, Context, Problem, Result, locked};
 use alcove_webapp::{Answer, Call, Server};
 use serde_json::{Value, json};
 
 use crate::app::App;
 use crate::cli::TurnFlags;
-use crate::locking::locked;
 use crate::terminal;
 use live::Live;
 pub use preview::run_helper;
@@ -70,6 +69,9 @@ impl Ui {
         );
         if !self.no_open {
             terminal::open_browser(&server.url);
+        }
+        if let Ok(folder) = app.flags.workspace() {
+            crate::warming::begin(&app, &self.flags, &folder);
         }
         let backend =
             Arc::new(Backend { app: app.clone(), flags: self.flags, runs: Mutex::default() });

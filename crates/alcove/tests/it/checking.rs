@@ -179,7 +179,7 @@ fn a_whole_number_written_with_a_point_may_be_rounded() {
 #[test]
 fn a_tool_that_sends_a_reading_to_a_file_gets_all_of_it() {
     let scene = Scene::new();
-    scene.write("long.txt", &String::from_iter((0..20_000).map(|line| format!("line {line}\n"))));
+    scene.write("long.txt", String::from_iter((0..20_000).map(|line| format!("line {line}\n"))));
     let script = "alcove read long.txt > all.txt; grep -c line all.txt; alcove read long.txt | grep -c 19999";
     scene.alcove(&["sandbox", "--", "sh", "-c", script]).exits(1).says("20000\n0\n");
 }

@@ -35,6 +35,7 @@ mod templates;
 mod tools;
 mod ui;
 mod undo;
+mod uninstall;
 mod verification;
 mod web;
 mod without;

@@ -98,6 +98,7 @@ fn from_an_empty_home_to_real_tool_calls() {
 
     the_engine_is_private_shared_and_warm(&real);
     the_engine_comes_back_after_a_crash(&real);
+    the_prompt_is_read_while_the_person_types(&real);
     local_files_and_folders_are_models_too(&real);
     an_unknown_architecture_is_not_downloaded(&real);
     a_llama_server_of_ones_own_works(&real);
@@ -126,6 +127,22 @@ fn the_engine_comes_back_after_a_crash(real: &Real) {
     let rest: String = lines.collect();
     assert!(rest.contains("Restarting it") && rest.contains("tool_result"), "{rest}");
     Ended::of(run);
+}
+
+fn the_prompt_is_read_while_the_person_types(real: &Real) {
+    real.alcove(&["models", "stop"]).succeeds();
+    let _page = Server(real.alcove(&["ui", "--no-open", "--model", MODEL]).spawn().unwrap());
+    wait_until("the engine has read the prompt", || {
+        let mut logs = walk(&real.scene.state.join("runtime/running"))
+            .into_iter()
+            .filter(|path| path.ends_with("engine.log"));
+        logs.any(|log| {
+            std::fs::read_to_string(log).is_ok_and(|text| text.contains("prompt eval time"))
+        })
+    });
+    let events = assert_ran_a_tool(&real.run(&["--model", MODEL]).ends());
+    let first = events.iter().find(|event| event["type"] == "usage").unwrap();
+    assert!(first["cached_tokens"].as_u64() > Some(100), "{first}");
 }
 
 fn local_files_and_folders_are_models_too(real: &Real) {
@@ -227,4 +244,21 @@ fn ollama_works(real: &Real) {
     );
     assert_eq!(events[0]["model"]["window"], 6144);
     ollama(&["ps"]).succeeds().says("6144");
+}
+
+#[test]
+#[ignore = "slow: scripts/test --slow"]
+fn setup_builds_a_faster_engine_while_the_stock_one_serves() {
+    let real = Real { scene: Scene::new() };
+    real.scene.write("notes.txt", "one\ntwo\nthree\n");
+    real.alcove(&["setup", "--yes", "--default", "--model", MODEL]).succeeds().says("being built");
+    real.alcove(&["doctor"]).succeeds().says("a faster one is being built");
+    real.alcove(&["uninstall", "--confirm"]).exits(1).says("at work");
+    assert_ran_a_tool(&real.run(&["--offline"]).ends());
+
+    real.alcove(&["setup", "--engine", "--offline"]).succeeds();
+    assert!(!real.scene.state.join("runtime/building").exists());
+    assert_ran_a_tool(&real.run(&["--offline"]).ends());
+    let native = real.scene.state.join("runtime/engines/native-");
+    assert_eq!(processes_with(native.to_str().unwrap()).len(), 1);
 }

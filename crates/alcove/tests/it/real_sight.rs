@@ -23,7 +23,7 @@ fn tesseract_is_fetched_with_consent_and_reads_a_crooked_scan_in_its_language() 
 fn smolvlm_reads_a_scan_that_has_no_text() {
     const MODEL: &str = "HuggingFaceTB/SmolVLM-256M-Instruct";
     let scene = with_fixtures(&["sign.pdf"]);
-    scene.settings("version = 1\n[toolbox]\noffer = false\n");
+    scene.settings("version = 1\noffer_native_engine = false\n[toolbox]\noffer = false\n");
     online(scene.alcove(&["setup", "--yes", "--model", MODEL])).succeeds();
     // One tile of 512 pixels in place of seventeen, which is eight times as fast.
     let projector =

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 use std::io::Read;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use alcove_protocol::{Problem, Result};
+use alcove_protocol::{Problem, Result, locked};
 use bytesize::{GB, KB, MB};
 use zip::ZipArchive;
 
@@ -102,7 +102,7 @@ impl Package {
     }
 
     fn archive(&self) -> MutexGuard<'_, ZipArchive<Box<dyn Stream>>> {
-        self.archive.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.archive)
     }
 
     fn entry(&self, part: &str) -> Result<&Entry> {

@@ -1,8 +1,8 @@
 //! Excel's and OpenDocument's workbooks. Values and formulas come from `calamine`.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use alcove_protocol::{Problem, Result};
+use alcove_protocol::{Problem, Result, locked};
 use calamine::{
     Data, ExcelDateTime, ExcelDateTimeType, Ods, Reader, SheetType, SheetVisible, Sheets, Xls,
     Xlsb, Xlsx,
@@ -48,7 +48,7 @@ impl Workbook {
 
     /// Gives the cells to `sheet` row by row.
     fn fill(&self, name: &str, sheet: &mut Sheet) -> Result<()> {
-        let mut book = self.book.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut book = locked(&self.book);
         if let Sheets::Xlsx(book) = &mut *book {
             let mut cells = book.worksheet_cells_reader(name).map_err(damaged)?;
             while let Some(cell) = cells.next_cell_with_formula().map_err(damaged)? {

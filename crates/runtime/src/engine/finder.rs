@@ -48,10 +48,17 @@ impl Runtime {
             .map(|entry| entry.path());
         let mut own: Vec<_> = prefixes
             .filter(|prefix| conda::is_complete(prefix))
+            .filter(|prefix| !super::is_native_prefix(prefix) || *prefix == self.native_prefix())
             .filter_map(|prefix| examine(prefix.join("bin").join(PROGRAM)))
             .collect();
-        own.sort_by_key(|engine| std::cmp::Reverse((engine.uses_gpu, engine.build)));
-        on_path.into_iter().chain(own).collect()
+        own.sort_by_key(|engine| {
+            std::cmp::Reverse((engine.uses_gpu, engine.is_native(), engine.build))
+        });
+        // conda-forge's is no faster for being on PATH.
+        let (last, first): (Vec<_>, Vec<_>) = on_path.into_iter().partition(|engine| {
+            engine.lacks_vector_instructions() && own.iter().any(Engine::is_native)
+        });
+        [first, own, last].concat()
     }
 }
 

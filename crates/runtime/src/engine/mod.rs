@@ -4,6 +4,7 @@ mod builds;
 mod crash;
 mod finder;
 mod lease;
+mod native;
 mod supervisor;
 
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use std::process::{Command, Stdio};
 
 pub(crate) use finder::{Finder, Found};
 pub use lease::{Lease, Running, Supervised};
+pub use native::NativeBuild;
 pub use supervisor::run_helper;
 
 #[derive(Clone, Debug)]
@@ -32,6 +34,16 @@ impl Engine {
         let uses_gpu = machine_has_gpu
             && ask(&program, "--list-devices").is_some_and(|devices| lists_gpu(&devices));
         Some(Self { program, build, uses_gpu })
+    }
+
+    /// Whether Alcove built it for this processor.
+    pub fn is_native(&self) -> bool {
+        self.program.ancestors().nth(2).is_some_and(is_native_prefix)
+    }
+
+    /// Whether it is conda-forge's, on the processor.
+    pub fn lacks_vector_instructions(&self) -> bool {
+        !self.uses_gpu && packaged_build(&self.program).is_some()
     }
 
     /// Whether this build can load an architecture. It has no way to be asked, but the names of
@@ -59,6 +71,12 @@ impl Engine {
     fn help(&self) -> String {
         ask(&self.program, "--help").unwrap_or_default()
     }
+}
+
+fn is_native_prefix(prefix: &Path) -> bool {
+    prefix
+        .file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(native::PREFIX.as_bytes()))
 }
 
 /// The engine takes settings from `LLAMA_*` variables, which could open it to the network.

@@ -7,13 +7,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use alcove_gate::{
     Approval, Channel, Errand, Failure, Gate, McpCall, McpSession, Mode, Need, Permit,
     ServerSecrets,
 };
-use alcove_protocol::{BrokerReply, Context, Problem, Result, tokens};
+use alcove_protocol::{BrokerReply, Context, Problem, Result, locked, tokens};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -228,7 +228,7 @@ impl Mcp {
     }
 
     fn send(&self, name: &str, server: &Server, permit: Permit<McpCall>) -> Result<Value> {
-        let all = || self.running.lock().unwrap_or_else(PoisonError::into_inner);
+        let all = || locked(&self.running);
         let running = match all().entry(name.to_owned()) {
             std::collections::hash_map::Entry::Occupied(known) => known.get().clone(),
             std::collections::hash_map::Entry::Vacant(place) => {
