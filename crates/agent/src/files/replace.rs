@@ -6,7 +6,13 @@ use alcove_protocol::tokens;
 use regex::RegexBuilder;
 
 /// The new content, and the line where the change starts. The error tells the model its next move.
-pub(super) fn replace(content: &str, old: &str, new: &str) -> Result<(String, usize), String> {
+/// In a file that `is_code`, a tab at the start of a line is never anything but an indent.
+pub(super) fn replace(
+    content: &str,
+    old: &str,
+    new: &str,
+    is_code: bool,
+) -> Result<(String, usize), String> {
     if old.is_empty() {
         return Err(
             "`old` is empty. Give the text to replace; to add at the end, use bash with >>."
@@ -66,7 +72,14 @@ pub(super) fn replace(content: &str, old: &str, new: &str) -> Result<(String, us
             ));
         }
     };
-    let (place, new) = if is_exact { (place, new) } else { adapt(content, place, &old, &new) };
+    let changes_words = !old.split_whitespace().eq(new.split_whitespace());
+    let (place, mut new) = if is_exact { (place, new) } else { adapt(content, place, &old, &new) };
+    if let Some(step) = indent_step(content).filter(|_| changes_words)
+        && (is_code || !is_exact && indent_step(&old).is_some_and(|own| own[..1] != step[..1]))
+    {
+        let before = content[..place.start].rsplit(['\n', '\r']).next().unwrap_or_default();
+        new = reindented(&new, step, before.trim().is_empty());
+    }
     let line = line_of(place.start);
     let edited =
         [&content[..place.start], &new.replace('\n', line_end), &content[place.end..]].concat();
@@ -90,8 +103,6 @@ fn places_of(
 
 /// `place` runs from the first word of `old` to its last. Fits `new` to the file's own white space.
 fn adapt(content: &str, mut place: Range<usize>, old: &str, new: &str) -> (Range<usize>, String) {
-    let indent =
-        |line: &str| line[..line.len() - line.trim_start_matches([' ', '\t']).len()].to_owned();
     let line_start = content[..place.start].rfind(['\n', '\r']).map_or(0, |end| end + 1);
     let starts_line = content[line_start..place.start].trim().is_empty();
     if new.trim().is_empty() && starts_line && old.ends_with('\n') {
@@ -103,12 +114,8 @@ fn adapt(content: &str, mut place: Range<usize>, old: &str, new: &str) -> (Range
         place.start = line_start;
     }
     // How each of the model's indents is really written, longest first.
-    let filled = |text: &str| {
-        text.lines().filter(|line| !line.trim().is_empty()).map(indent).collect::<Vec<_>>()
-    };
-    let mut indents: Vec<_> = filled(old)
-        .into_iter()
-        .zip(filled(&content[place.clone()]))
+    let mut indents: Vec<_> = indents(old)
+        .zip(indents(&content[place.clone()]))
         .skip(usize::from(!starts_line))
         .collect();
     indents.sort_by_key(|(written, _)| std::cmp::Reverse(written.len()));
@@ -124,6 +131,40 @@ fn adapt(content: &str, mut place: Range<usize>, old: &str, new: &str) -> (Range
         )
     });
     (place, lines.collect::<Vec<_>>().join("\n"))
+}
+
+fn indent(line: &str) -> &str {
+    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+}
+
+fn indents(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter(|line| !line.trim().is_empty()).map(indent)
+}
+
+/// One level of a text's indentation, unless it has none or mixes tabs and spaces.
+fn indent_step(text: &str) -> Option<&str> {
+    // One space aligns a comment's stars, and indents nothing.
+    let all = || indents(text).filter(|indent| !["", " "].contains(indent));
+    match (all().any(|indent| indent.contains('\t')), all().any(|indent| indent.starts_with(' '))) {
+        (true, false) => Some("\t"),
+        (false, true) => all().min_by_key(|indent| indent.len()),
+        _ => None,
+    }
+}
+
+/// With `step` for each level that was written the other way.
+fn reindented(text: &str, step: &str, starts_line: bool) -> String {
+    let is_by_fours = indents(text).all(|indent| indent.matches(' ').count() % 4 < 2);
+    let other = match step {
+        "\t" if is_by_fours => "    ",
+        "\t" => "  ",
+        _ => "\t",
+    };
+    let lines = text.split('\n').enumerate().map(|(number, line)| {
+        let lead = if number > 0 || starts_line { indent(line) } else { "" };
+        lead.replace(other, step) + &line[lead.len()..]
+    });
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 /// Shows the passage that is most like `old`, going by its longest line.
@@ -160,7 +201,9 @@ fn nearest(content: &str, old: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::replace;
+    fn replace(content: &str, old: &str, new: &str) -> Result<(String, usize), String> {
+        super::replace(content, old, new, false)
+    }
 
     fn edited(content: &str, old: &str, new: &str) -> String {
         replace(content, old, new).unwrap().0
@@ -184,6 +227,19 @@ mod tests {
             edited("The fee is\u{a0}40 a\nmonth. Pay.", "is 40 a month.", "is 45 a month."),
             "The fee is 45 a month. Pay."
         );
+    }
+
+    #[test]
+    fn an_edit_never_mixes_tabs_and_spaces_in_code_and_keeps_a_tab_that_means_something() {
+        let code = |content, old, new| super::replace(content, old, new, true).unwrap().0;
+        let (spaces, tabs) = ("def f():\n  return 1\n", "def f():\n\treturn 1\n");
+        let deeper = "def f():\n  if a:\n    return 1\n";
+        assert_eq!(edited(spaces, "\treturn 1", "\tif a:\n\t\treturn 1"), deeper);
+        assert_eq!(code(spaces, "return 1", "if a:\n\t\treturn 1"), deeper);
+        assert_eq!(code(tabs, "return 1", "if a:\n        return 1"), deeper.replace("  ", "\t"));
+        assert_eq!(code(spaces, "  return 1", "\treturn 1"), tabs);
+        let make = "ALL = a \\\n  b\nall:";
+        assert_eq!(edited(make, "all:", "all:\n\tcc a"), format!("{make}\n\tcc a"));
     }
 
     #[test]

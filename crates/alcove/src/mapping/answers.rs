@@ -24,6 +24,8 @@ pub(super) struct Found {
     quote: String,
     /// `None` if the text does not have the quote. The inner one is its page.
     place: Option<Option<usize>>,
+    /// The text has the quote, and the quote has the value's figures.
+    is_sure: bool,
 }
 
 /// A field's cells in the table.
@@ -79,14 +81,14 @@ impl Asker<'_> {
                 self.fields
                     .iter()
                     .zip(answers)
-                    .filter(|(_, found)| found.as_ref().is_some_and(|found| found.place.is_none()))
+                    .filter(|(_, found)| found.as_ref().is_some_and(|found| !found.is_sure))
                     .map(|(field, _)| &*field.name),
             )
             .join(", ")
         };
         let advice = match &first {
             Ok(answers) if misquoted(answers).is_empty() => return Ok(first),
-            Ok(answers) => format!("For {}, copy the quote exactly as the text has it, or give null if the text does not say.", misquoted(answers)),
+            Ok(answers) => format!("For {}, quote the words that hold the value, exactly as the text has them, or give null if the text does not say.", misquoted(answers)),
             Err(_) => "Reply with the JSON object alone, with short quotes, and each value in the form asked for.".to_owned(),
         };
         Ok(match (first, attempt(format!("{text} {advice}"))?) {
@@ -94,11 +96,7 @@ impl Asker<'_> {
                 .into_iter()
                 .zip(second)
                 .map(|(first, second)| {
-                    if first.as_ref().is_some_and(|found| found.place.is_none()) {
-                        second
-                    } else {
-                        first
-                    }
+                    if first.as_ref().is_some_and(|found| !found.is_sure) { second } else { first }
                 })
                 .collect()),
             (first, second) => first.or(second),
@@ -133,17 +131,20 @@ impl Asker<'_> {
                 .find(|(_, page)| page.has(quote))
                 .map(|(page, _)| *page)
                 .or_else(|| across(quote));
-            Ok(value.map(|value| Found { value, quote: quote.to_owned(), place }))
+            Ok(value.map(|value| Found {
+                is_sure: place.is_some() && field.is_borne_out(&value, quote),
+                value,
+                quote: quote.to_owned(),
+                place,
+            }))
         };
         self.fields.iter().map(found).collect()
     }
 }
 
-/// From what each part gave for one field. A value whose quote is not in the text is never given as
-/// the value.
+/// From what each part gave for one field. A value that is not sure is never given as the value.
 pub(super) fn entry(all: Vec<Found>) -> Entry {
-    let (mut sure, doubtful): (Vec<_>, Vec<_>) =
-        all.into_iter().partition(|found| found.place.is_some());
+    let (mut sure, doubtful): (Vec<_>, Vec<_>) = all.into_iter().partition(|found| found.is_sure);
     let mut seen = std::collections::HashSet::new();
     sure.retain(|found| {
         seen.insert(
@@ -162,8 +163,11 @@ pub(super) fn entry(all: Vec<Found>) -> Entry {
         ([], None) => Entry { value: NOT_FOUND.to_owned(), ..Entry::default() },
         ([], Some(found)) => Entry {
             value: UNVERIFIED.to_owned(),
-            quote: format!("The text does not have this quote, given for {}", told(found)),
-            page: String::new(),
+            quote: match found.place {
+                Some(_) => format!("The quote does not state the value {}", told(found)),
+                None => format!("The text does not have this quote, given for {}", told(found)),
+            },
+            page: page(found),
         },
         ([found], _) => {
             Entry { value: found.value.clone(), quote: found.quote.clone(), page: page(found) }

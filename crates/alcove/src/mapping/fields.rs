@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use alcove_documents::Stated;
 use alcove_protocol::Problem;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -91,6 +92,17 @@ impl Field {
         }
         .map(Some)
         .ok_or(())
+    }
+
+    /// `value` is as `read` gives it. A choice is a judgement, which no code can hold to a quote.
+    pub(super) fn is_borne_out(&self, value: &str, quote: &str) -> bool {
+        let stated = Stated::in_quote(quote);
+        match self.kind {
+            Kind::Text => stated.has_figures_of(value),
+            Kind::Number => value.parse().is_ok_and(|number| stated.has_number(number)),
+            Kind::Date => value.parse().is_ok_and(|date| stated.has_date(date)),
+            Kind::Choice(_) => true,
+        }
     }
 }
 

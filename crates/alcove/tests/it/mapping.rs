@@ -95,6 +95,17 @@ fn each_file_gets_a_checked_value_or_the_reason_why_not() {
 }
 
 #[test]
+fn a_true_quote_does_not_vouch_for_another_value() {
+    let scene = Scene::new();
+    scene.write("a.txt", "Notice is 60 days.");
+    let server = seeing(|_| say(r#"{"days": {"quote": "Notice is 60 days", "value": 30}}"#));
+    map(&scene, &server.url).succeeds().says("0 found with a checked quote, 1 unverified");
+    let table = scene.read("answers.csv").unwrap();
+    assert!(table.contains("a.txt,unverified,\"The quote does not state the value 30"), "{table}");
+    assert_eq!(server.chats().len(), 2);
+}
+
+#[test]
 fn a_job_uses_every_slot_and_resumes_where_it_failed() {
     let scene = Scene::new();
     (10..14)

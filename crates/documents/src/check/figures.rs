@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Passage, Sources};
 use crate::tabular::readings;
 
+pub(super) const UNSOURCED: &str = "these figures are in no source and no tool's result";
 const MOST_SOUGHT: usize = 20_000;
 
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
@@ -28,8 +29,12 @@ struct Shown {
 }
 
 impl Figures {
+    /// An earlier check's list of figures to confirm, in words or as JSON, confirms none of them.
     pub fn add(&mut self, text: &str) {
-        for number in NUMBER.find_iter(text).map(|number| number.as_str()) {
+        let lines = text
+            .lines()
+            .filter(|line| !line.contains(UNSOURCED) && !line.contains("\"unsourced\":["));
+        for number in lines.flat_map(|line| NUMBER.find_iter(line)).map(|number| number.as_str()) {
             // In a row of CSV, what looks like one number may be several.
             let parts = number
                 .split(',')
@@ -45,7 +50,7 @@ impl Figures {
         }
     }
 
-    pub fn absorb(&mut self, other: Self) {
+    pub(super) fn absorb(&mut self, other: Self) {
         self.0.extend(other.0);
     }
 }

@@ -53,7 +53,8 @@ impl Report {
     pub fn unsourced_in_words(&self, most: usize) -> Option<String> {
         (!self.unsourced.is_empty()).then(|| {
             format!(
-                "these figures are in no source and no tool's result: {}",
+                "{}: {}",
+                figures::UNSOURCED,
                 wording::listed(self.unsourced.iter().cloned(), most)
             )
         })

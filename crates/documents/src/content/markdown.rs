@@ -164,7 +164,7 @@ const LAYERS: [Layer; 7] = [
         let mut address = String::new();
         for letter in style.link.as_ref()?.chars() {
             if letter.is_ascii_control() || " \"()<>|".contains(letter) {
-                address += &format!("%{:02X}", u32::from(letter));
+                address += percent_encoding::percent_encode_byte(letter as u8);
             } else {
                 address.push(letter);
             }

@@ -127,7 +127,8 @@ pub(super) fn parse(text: &str) -> Option<Day> {
     (readings != [None, None]).then_some(Day { readings, shape: Shape { parts, gaps, time } })
 }
 
-fn month(word: &str) -> Option<(i8, bool)> {
+/// Its number, and whether the name is English.
+pub(crate) fn month(word: &str) -> Option<(i8, bool)> {
     let word = Some(word).filter(|word| word.len() <= 10)?.to_lowercase();
     let index =
         MONTHS.iter().position(|starts| starts.iter().any(|start| word.starts_with(start)))?;

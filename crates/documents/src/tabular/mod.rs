@@ -14,6 +14,7 @@ mod trimmings;
 mod workbook;
 
 pub use dates::date_readings;
+pub(crate) use dates::month;
 pub(crate) use delimited::Delimited;
 pub(crate) use json::Json;
 pub(crate) use numbers::{plain as plain_number, readings};

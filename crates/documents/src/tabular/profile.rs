@@ -235,10 +235,14 @@ impl Profile {
         });
         facts.extend(other_header.map(|(line, _)| {
             format!(
-                "A second table may begin at {}. If so, what follows mixes the two.",
+                "A second table may begin at {}, so no values are given: they would mix the two.",
                 quoted(line)
             )
         }));
+        let mut columns = columns.to_vec();
+        if other_header.is_some() {
+            columns.iter_mut().for_each(|column| column.finding.values.clear());
+        }
         let (mut detailed, mut sampled) = (columns.len().min(budget / 8), self.sample.len());
         loop {
             let mut contents = vec![Content::Paragraph(facts.join("\n").into())];
@@ -308,7 +312,11 @@ pub(super) fn details(columns: &[Named]) -> Vec<Content> {
             quoted(name)
         };
         let values = Vec::from_iter(
-            [finding.values.clone()].into_iter().chain(finding.cautions.iter().cloned()),
+            [&finding.values]
+                .into_iter()
+                .chain(&finding.cautions)
+                .filter(|part| !part.is_empty())
+                .map(String::as_str),
         )
         .join("; ");
         vec![name, finding.kind.to_owned(), finding.blanks.to_string(), values]

@@ -28,6 +28,13 @@ fn a_table_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn two_tables_in_one_file_get_no_common_sum() {
+    let body = rows(1000, |row| format!("item {row},{row}"));
+    let text = excerpt("a.csv", format!("name,cost\n{body}\nperson,hours\n{body}"), 8000).text;
+    assert!(text.contains("A second table may begin") && !text.contains("sum "), "{text}");
+}
+
+#[test]
 fn a_profile_covers_every_row_within_a_thousand_tokens() {
     for width in [4, 30, 400] {
         let line = |cell: &dyn Fn(usize) -> String| Vec::from_iter((0..width).map(cell)).join(",");
