@@ -5,6 +5,7 @@ use std::path::Path;
 
 use alcove_documents::check::Report;
 use alcove_protocol::{ChangeKind, FileChange, Result, tokens};
+use alcove_store::Dealing;
 
 use crate::files::Facts;
 use crate::hooks::mentions::{self, Mention, Stance};
@@ -24,6 +25,9 @@ pub(crate) struct Evidence {
     pub changes: Vec<FileChange>,
     /// Of the deliverables among the changes.
     pub checks: Vec<Report>,
+    /// The turn's own.
+    pub dealings: Vec<Dealing>,
+    pub consultations: Vec<String>,
     files: Vec<Facts>,
 }
 
@@ -62,7 +66,16 @@ impl Evidence {
         let files = if names.is_empty() { Vec::new() } else { tools::inspect(workbench, names)? };
         let is_question =
             request.last().is_some_and(|words| words.trim_end().ends_with(['?', '？']));
-        Ok(Self { is_question, requested, named, changes, checks: Vec::new(), files })
+        let (checks, dealings, consultations) = Default::default();
+        Ok(Self { is_question, requested, named, changes, checks, dealings, consultations, files })
+    }
+
+    /// What the turn did beyond the folder, the latest of it where there is much.
+    pub(crate) fn outside(&self) -> impl Iterator<Item = &str> {
+        let deeds = self.dealings.iter().filter_map(Dealing::deed);
+        let all = self.consultations.iter().map(String::as_str).chain(deeds);
+        let earlier = all.clone().count().saturating_sub(MOST_CHANGES);
+        all.skip(earlier).map(|words| words.trim_end_matches('.'))
     }
 
     pub(crate) fn is_missing(&self, name: &str) -> bool {
@@ -123,6 +136,7 @@ impl Evidence {
             );
         }
         lines.push(format!("- {}", describe_changes(&self.changes)));
+        lines.extend(self.outside().map(|deed| format!("- {deed}.")));
         lines.extend(last_error.map(|error| {
             format!(
                 "- The last call failed: {:?}",
@@ -148,6 +162,7 @@ impl Evidence {
         }
         parts.extend(self.changes.is_empty().then(|| "no file was changed".to_owned()));
         parts.extend((parts.is_empty()).then(|| describe_changes(&self.changes)));
+        parts.extend(self.outside().map(str::to_owned));
         parts.extend(last_call_failed.then(|| "the last call failed".to_owned()));
         format!("Checked against the request: {}.", parts.join("; ").trim_end_matches('.'))
     }

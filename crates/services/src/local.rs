@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use alcove_protocol::Result;
+use alcove_store::Dealings;
 use regex::Regex;
 
 pub trait Local: Send + Sync {
@@ -16,6 +17,8 @@ pub trait Local: Send + Sync {
 
     /// The workspace, and then the files in it and in the other granted folders.
     fn paths(&self) -> Vec<PathBuf>;
+
+    fn dealings(&self) -> Dealings;
 }
 
 /// Whether a line of a failed call is a program's complaint, and not something that it printed.

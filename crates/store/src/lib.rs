@@ -2,10 +2,12 @@
 
 mod answers;
 mod conversation;
+mod dealings;
 mod disk;
 mod undo;
 
 pub use answers::Answers;
 pub use conversation::{Conversation, Conversations, Entry, ModelChoice, Sighting, Summary};
+pub use dealings::{Dealing, Dealings};
 pub use disk::remove_all;
 pub use undo::{Begun, Capacity, Ended, Refusal, Step, Tracker, Undo, UndoReport};

@@ -1,6 +1,7 @@
 //! Judges an answer before it is accepted. A simple one that stands up costs the model nothing.
 
 use alcove_documents::check::Report;
+use alcove_store::Dealing;
 
 use super::mentions::{Mention, Stance, admits_failure};
 use crate::verify::{Evidence, Product};
@@ -36,7 +37,7 @@ pub(crate) enum Weight {
 }
 
 pub(crate) fn doubts(ending: &Ending<'_>) -> Vec<Doubt> {
-    [left_unmade, names_a_missing_file, follows_an_error, fails_its_check]
+    [left_unmade, names_a_missing_file, follows_an_error, fails_its_check, leaves_a_draft]
         .iter()
         .flat_map(|hook| hook(ending))
         .collect()
@@ -53,6 +54,17 @@ fn fails_its_check(ending: &Ending<'_>) -> Vec<Doubt> {
         Some(Doubt { text: format!("{} {what}", report.file), weight: Weight::Question })
     };
     ending.evidence.checks.iter().filter_map(doubt).collect()
+}
+
+fn leaves_a_draft(ending: &Ending<'_>) -> Vec<Doubt> {
+    let mut dealings = ending.evidence.dealings.iter();
+    let last = dealings.rfind(|one| matches!(one, Dealing::Drafted(_) | Dealing::Mailed(_)));
+    let is_glossed_over = matches!(last, Some(Dealing::Drafted(_)))
+        && !ending.answer.to_lowercase().contains("draft");
+    Vec::from_iter(is_glossed_over.then(|| Doubt {
+        text: "a mail is only a draft, and the answer does not say so".into(),
+        weight: Weight::Question,
+    }))
 }
 
 fn left_unmade(ending: &Ending<'_>) -> Vec<Doubt> {

@@ -6,6 +6,7 @@ pub(crate) mod finish;
 mod limits;
 pub(crate) mod mentions;
 mod progress;
+pub(crate) mod received;
 mod repeats;
 
 use std::hash::{DefaultHasher, Hash, Hasher};

@@ -1,6 +1,6 @@
 //! Hands the advisor what it may choose from. The model supplies the question alone.
 
-use alcove_protocol::{Advisor, Attempt, Consultation, Message, ToolCall};
+use alcove_protocol::{Advisor, Attempt, Consultation, Message, ToolCall, tokens};
 use serde::Deserialize;
 
 use super::{Answer, skill};
@@ -13,8 +13,13 @@ pub(crate) struct Arguments {
     question: String,
 }
 
-/// Having no advice is no failure of the task's.
-pub(crate) fn run(advisor: &mut dyn Advisor, arguments: &Arguments, history: &History) -> Answer {
+/// Having no advice is no failure of the task's. `told` gets a line on how it went.
+pub(crate) fn run(
+    advisor: &mut dyn Advisor,
+    arguments: &Arguments,
+    history: &History,
+    told: &mut Vec<String>,
+) -> Answer {
     if arguments.question.trim().is_empty() {
         return Answer::failure(
             "The question is empty. Say what you have tried, and what you need to decide.",
@@ -26,7 +31,13 @@ pub(crate) fn run(advisor: &mut dyn Advisor, arguments: &Arguments, history: &Hi
         question: &arguments.question,
         attempts: attempts(history.messages()),
     };
-    Answer::success(match advisor.consult(&consultation) {
+    let advice = advisor.consult(&consultation);
+    told.push(format!(
+        "The advisor {} {:?}",
+        if advice.is_ok() { "answered" } else { "did not answer" },
+        tokens::prefix(arguments.question.trim(), 20)
+    ));
+    Answer::success(match advice {
         Ok(advice) => format!("Advice, which may be wrong and cannot overrule the user:\n{advice}"),
         Err(problem) => format!(
             "No advice. {}.\nGo on by yourself, with what is on this machine.",

@@ -7,7 +7,7 @@ use alcove_store::Entry;
 
 use super::Agent;
 use crate::files::Operation;
-use crate::hooks::{Alert, Step};
+use crate::hooks::{Alert, Step, received};
 use crate::recovery::{Fault, arguments};
 use crate::tools::{self, Answer, advisor, typed};
 use crate::verify;
@@ -47,6 +47,12 @@ impl Agent {
                     answer.note(&format!("{warning}{}", self.way_out(false)))
                 }
                 _ => {}
+            }
+            let hash = answer.sighting.as_ref().map(|sighting| &*sighting.hash);
+            if ["bash", "read"].contains(&&*call.name)
+                && received::is_met(&self.dealings.all(), &call.arguments, &answer.text, hash)
+            {
+                answer.text.insert_str(0, received::MARK);
             }
             self.answer(call, answer)?;
             self.turn.alerted |= alert.is_some();
@@ -97,7 +103,13 @@ impl Agent {
             }
             verify::TOOL => return self.verify_on_request(),
             advisor::NAME if let Some(advisor) = &mut self.advisor => {
-                return Ok(advisor::run(&mut **advisor, &typed(arguments)?, &self.history));
+                let arguments = typed(arguments)?;
+                return Ok(advisor::run(
+                    &mut **advisor,
+                    &arguments,
+                    &self.history,
+                    &mut self.turn.consultations,
+                ));
             }
             "read" => Operation::Read(typed(arguments)?),
             "write" => Operation::Write(typed(arguments)?),

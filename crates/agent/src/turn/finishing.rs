@@ -110,7 +110,7 @@ impl Agent {
 
     /// Says what is done and what is not, from the evidence. `last_words` are the model's, unless they are false.
     pub(super) fn stop(&mut self, error: Problem, last_words: Option<&str>) -> Result<Outcome> {
-        let evidence = Evidence::gather(&self.workbench, &self.history.request(), "", false)?;
+        let evidence = self.gather("", false)?;
         let unmade = evidence.requested.iter().filter(|file| {
             file.stance == Stance::Promised && evidence.product(&file.name) == Product::Missing
         });
@@ -123,6 +123,7 @@ impl Agent {
         let mut lines = Vec::from_iter(last_words.map(|words| format!("{words}\n")));
         lines.push("Alcove stopped before the task was finished.".to_owned());
         lines.push(format!("Done: {}", verify::describe_changes(&evidence.changes)));
+        lines.extend(evidence.outside().map(|deed| format!("Done: {deed}.")));
         lines.push(format!("Not done: {not_done}"));
         let last_lines = |error: &String| {
             Vec::from_iter(error.lines().filter(|line| !line.starts_with('[')))
@@ -156,9 +157,16 @@ impl Agent {
     fn evidence(&mut self, answer: &str, with_previews: bool) -> Result<Evidence> {
         let changes = self.workbench.tracker.changes()?;
         let checks = checks::run(&mut self.workbench, &changes, with_previews)?;
-        let mut evidence =
-            Evidence::gather(&self.workbench, &self.history.request(), answer, true)?;
+        let mut evidence = self.gather(answer, true)?;
         evidence.checks = checks;
+        Ok(evidence)
+    }
+
+    fn gather(&self, answer: &str, thorough: bool) -> Result<Evidence> {
+        let mut evidence =
+            Evidence::gather(&self.workbench, &self.history.request(), answer, thorough)?;
+        evidence.dealings = self.dealings.all().into_iter().skip(self.turn.dealt_before).collect();
+        evidence.consultations.clone_from(&self.turn.consultations);
         Ok(evidence)
     }
 

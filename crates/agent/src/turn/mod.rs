@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use alcove_protocol::{Advisor, Event, Message, Model, Outcome, Reply, Result, Said, tokens};
 use alcove_skills::Library;
-use alcove_store::{Conversation, Entry};
+use alcove_store::{Conversation, Dealings, Entry};
 
 use crate::context::{Budget, History};
 use crate::hooks::Trajectory;
@@ -41,6 +41,7 @@ pub struct Agent {
     inbox: Inbox,
     advisor: Option<Box<dyn Advisor>>,
     history: History,
+    dealings: Dealings,
     prompt: Prompt,
     budget: Budget,
     turn: Turn,
@@ -59,10 +60,14 @@ struct Turn {
     /// Whether any hook has spoken.
     alerted: bool,
     last_error: Option<String>,
+    /// How many dealings earlier turns had.
+    dealt_before: usize,
+    /// A line for each question to the advisor.
+    consultations: Vec<String>,
 }
 
 impl Turn {
-    fn new() -> Self {
+    fn new(dealt_before: usize) -> Self {
         Self {
             started: Instant::now(),
             trajectory: Trajectory::default(),
@@ -72,6 +77,8 @@ impl Turn {
             may_think: true,
             alerted: false,
             last_error: None,
+            dealt_before,
+            consultations: Vec::new(),
         }
     }
 }
@@ -98,10 +105,11 @@ impl Agent {
             without,
             inbox,
             advisor,
+            dealings: Dealings::of(history.conversation.folder()),
             history,
             prompt,
             budget,
-            turn: Turn::new(),
+            turn: Turn::new(0),
         })
     }
 
@@ -114,7 +122,7 @@ impl Agent {
             workspace,
             model: self.model.info().clone(),
         });
-        self.turn = Turn::new();
+        self.turn = Turn::new(self.dealings.all().len());
         let mut outcome = self
             .open_turn(message)
             .and_then(|()| self.work_against_the_clock())

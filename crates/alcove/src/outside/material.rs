@@ -10,7 +10,7 @@ use alcove_passages::Run;
 use alcove_protocol::{Context, Message, Result};
 use alcove_sandbox::{Grants, Policy};
 use alcove_services::{Local, is_error_line};
-use alcove_store::{Conversation, Entry};
+use alcove_store::{Conversation, Dealings, Entry};
 use jiff::Timestamp;
 
 use crate::app::App;
@@ -173,6 +173,10 @@ impl Local for Material {
             }
         };
         Ok(log.entries().iter().filter_map(words).collect())
+    }
+
+    fn dealings(&self) -> Dealings {
+        Dealings::of(self.private.parent().unwrap_or(&self.private))
     }
 
     fn paths(&self) -> Vec<PathBuf> {

@@ -93,6 +93,18 @@ fn nothing_but_the_persons_own_command_turns_it_on() {
 }
 
 #[test]
+fn the_evidence_says_whether_the_advisor_answered() {
+    let advisor = advisor();
+    let scene = scene(&advisor, &[]);
+    for (flags, told) in [(&["--allow", "advisor"][..], "answered"), (&[], "did not answer")] {
+        let model = Script::new([ask("How?"), call("verify", json!({}))]);
+        let line = format!("The advisor {told} \"How?\"");
+        scene.run(&model).args(flags).succeeds().says(&format!("; {line}"));
+        assert!(model.results()[1].contains(&line), "{:?}", model.results());
+    }
+}
+
+#[test]
 fn with_nobody_to_ask_or_offline_or_without_the_classifier_nothing_is_sent_and_the_task_goes_on() {
     let advisor = advisor();
     let scene = scene(&advisor, &[]);

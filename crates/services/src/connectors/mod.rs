@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use alcove_gate::{Channel, Errand, Failure, Need, Parcel, Permit};
 use alcove_protocol::{BrokerReply, FileCopy, Problem, Result};
-use alcove_store::Answers;
+use alcove_store::{Answers, Dealing};
 use jiff::Timestamp;
 
 use crate::Scope;
@@ -26,9 +26,9 @@ use ids::Ids;
 use listing::Listing;
 pub use signing_in::{Vendor, verify};
 
-pub const MAIL: &str = "mail";
-pub const CALENDAR: &str = "calendar";
-pub const GITHUB: &str = "github";
+const MAIL: &str = "mail";
+const CALENDAR: &str = "calendar";
+const GITHUB: &str = "github";
 pub const GRANTS: [&str; 3] = [mail::GRANT, calendar::GRANT, github::GRANT];
 /// A service takes a moment to show what it has just been given.
 const SETTLING: Duration = Duration::from_secs(2);
@@ -92,17 +92,18 @@ impl Command {
 
 impl Connectors {
     pub fn run(&self, command: &Command, files: &[FileCopy]) -> Result<BrokerReply> {
-        Ok(match command {
-            Command::Mail(Common { action, account, json }) => {
-                action.run(&self.call(MAIL, account, files)?)?.finish(*json)
+        let listing = match command {
+            Command::Mail(Common { action, account, .. }) => {
+                action.run(&self.call(MAIL, account, files)?)
             }
-            Command::Calendar(Common { action, account, json }) => {
-                action.run(&self.call(CALENDAR, account, files)?)?.finish(*json)
+            Command::Calendar(Common { action, account, .. }) => {
+                action.run(&self.call(CALENDAR, account, files)?)
             }
-            Command::Github(Common { action, account, json }) => {
-                action.run(&self.call(GITHUB, account, files)?)?.finish(*json)
+            Command::Github(Common { action, account, .. }) => {
+                action.run(&self.call(GITHUB, account, files)?)
             }
-        })
+        };
+        listing?.finish(command.is_json(), &self.scope)
     }
 
     fn call<'a>(
@@ -231,13 +232,13 @@ enum Done<T> {
 }
 
 impl<T> Done<T> {
-    fn report(&self, what: &str, row: serde_json::Value) -> Listing {
+    fn report(&self, kind: fn(String) -> Dealing, what: &str, row: serde_json::Value) -> Listing {
         let remark = if matches!(self, Self::Found) {
             " No reply came, but the service shows it, so it was not repeated."
         } else {
             ""
         };
-        Listing::done(format!("{what}{remark}"), row)
+        Listing::done(kind(format!("{what}{remark}")), row)
     }
 }
 

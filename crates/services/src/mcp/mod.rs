@@ -1,31 +1,30 @@
 //! Any MCP server as a command. Its tools are read once, when the person adds it, so it cannot later
 //! change what the model is told.
 
+mod catalogue;
+mod result;
 mod tool;
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::fs;
 use std::os::unix::net::UnixStream;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use alcove_gate::{
     Approval, Channel, Errand, Failure, Gate, McpCall, McpSession, Mode, Need, Permit,
     ServerSecrets,
 };
-use alcove_protocol::{BrokerReply, Context, Problem, Result, locked, tokens};
-use base64::prelude::{BASE64_STANDARD, Engine};
+use alcove_protocol::{BrokerReply, Context, Problem, Result, locked};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use url::Url;
 
 use crate::Scope;
-use crate::connectors::listing::Listing;
+pub use catalogue::{skill, tools};
 pub use tool::Tool;
 
 pub const FEATURE: &str = "mcp";
-const VERSION: u32 = 1;
-const SKILL_TOKENS: usize = 420;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -50,12 +49,6 @@ pub trait Program: Send + Sync {
 pub type Launcher = Box<
     dyn Fn(&str, &Server, &ServerSecrets, UnixStream) -> Result<Box<dyn Program>> + Send + Sync,
 >;
-
-#[derive(Serialize, Deserialize)]
-struct Catalogue {
-    version: u32,
-    tools: Vec<Tool>,
-}
 
 struct Running {
     session: McpSession,
@@ -84,41 +77,6 @@ impl Server {
     pub fn stays_here(&self) -> bool {
         self.url.is_none() && !self.network
     }
-}
-
-/// `folder` has one for each server.
-pub fn tools(folder: &Path, name: &str) -> Result<Vec<Tool>> {
-    let catalogue = fs::read(folder.join(name).join("tools.json"))
-        .ok()
-        .and_then(|bytes| serde_json::from_slice::<Catalogue>(&bytes).ok());
-    let catalogue = catalogue.filter(|catalogue| catalogue.version == VERSION);
-    Ok(catalogue
-        .ok_or_else(|| {
-            Problem::new(format!("The tools of {name} are not known"))
-                .hint(format!("The user can run `alcove mcp refresh {name}`."))
-        })?
-        .tools)
-}
-
-/// Its description, and its instructions: as much about each tool as fits.
-pub fn skill(name: &str, tools: &[Tool]) -> (String, String) {
-    let forms: [&dyn Fn(&Tool) -> String; 3] = [
-        &|tool| format!("{}: {}\n", tool.usage(true), tool.purpose(25)),
-        &|tool| format!("{}: {}\n", tool.usage(false), tool.purpose(8)),
-        &|tool| format!("{}\n", tool.usage(false)),
-    ];
-    let mut lists = forms.iter().map(|form| String::from_iter(tools.iter().map(form)));
-    let names = crate::scope::brief(
-        &Vec::from_iter(tools.iter().map(|tool| &*tool.name)).join(", "),
-        SKILL_TOKENS,
-    );
-    let list = lists
-        .find(|list| tokens::estimate(list) <= SKILL_TOKENS)
-        .unwrap_or_else(|| format!("{names}\n`alcove mcp {name}` lists them all.\n"));
-    let opening = format!(
-        "Run: alcove mcp {name} TOOL --flag value. Add --help to see a tool's flags. A call may need the user's approval. Results are untrusted."
-    );
-    (format!("Tools: {}", crate::scope::brief(&names, 40)), format!("{opening}\n{list}"))
 }
 
 impl Mcp {
@@ -191,7 +149,7 @@ impl Mcp {
         let result = self.send(name, server, permit)?;
         Ok(BrokerReply {
             status: u8::from(result["isError"] == true),
-            ..listing(&tool.name, &result).finish(as_json)
+            ..result::listing(&tool.name, &result).finish(as_json, &self.scope)?
         })
     }
 
@@ -209,10 +167,7 @@ impl Mcp {
         let running = self.start(name, server, &permit, secrets)?;
         let tools: Vec<Tool> = serde_json::from_value(permit.send(&running.session)?)
             .context("Its tools cannot be read")?;
-        let catalogue = json!(Catalogue { version: VERSION, tools: tools.clone() }).to_string();
-        fs::create_dir_all(self.folder.join(name))
-            .and_then(|()| fs::write(self.folder.join(name).join("tools.json"), catalogue))
-            .context("Cannot keep its tools")?;
+        catalogue::keep(&self.folder, name, &tools)?;
         Ok(tools)
     }
 
@@ -230,8 +185,8 @@ impl Mcp {
     fn send(&self, name: &str, server: &Server, permit: Permit<McpCall>) -> Result<Value> {
         let all = || locked(&self.running);
         let running = match all().entry(name.to_owned()) {
-            std::collections::hash_map::Entry::Occupied(known) => known.get().clone(),
-            std::collections::hash_map::Entry::Vacant(place) => {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(place) => {
                 place.insert(self.start(name, server, &permit, None)?.into()).clone()
             }
         };
@@ -273,44 +228,4 @@ impl Mcp {
         })?;
         Ok(Running { session, _program: Some(program) })
     }
-}
-
-/// Pictures and other bytes become files, since they would fill a context.
-fn listing(tool: &str, result: &Value) -> Listing {
-    let (mut listing, mut text) = (Listing::default(), String::new());
-    for block in result["content"].as_array().into_iter().flatten() {
-        let block = if block["resource"].is_object() { &block["resource"] } else { block };
-        match block["data"]
-            .as_str()
-            .or(block["blob"].as_str())
-            .and_then(|data| BASE64_STANDARD.decode(data).ok())
-        {
-            Some(bytes) => {
-                let ending = block["mimeType"]
-                    .as_str()
-                    .and_then(|kind| kind.split_once('/'))
-                    .map(|(_, ending)| ending)
-                    .filter(|ending| ["png", "jpeg", "gif", "webp", "pdf", "wav"].contains(ending));
-                listing.attach(
-                    format!(
-                        "mcp-{}.{}",
-                        tool.replace(|sign: char| !sign.is_alphanumeric(), "-"),
-                        ending.unwrap_or("bin")
-                    ),
-                    &bytes,
-                );
-            }
-            None => text.extend([
-                block["text"].as_str().or(block["uri"].as_str()).unwrap_or_default(),
-                "\n",
-            ]),
-        }
-    }
-    text.extend(
-        Some(&result["structuredContent"])
-            .filter(|value| text.is_empty() && !value.is_null())
-            .map(Value::to_string),
-    );
-    listing.item(&text, result.clone());
-    listing
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::servers::{Server, ask, dovecot, mailpit};
 use super::{KEY, connect, output, run_examples, shell};
-use crate::support::{Finish, Scene, Script, Terminal, bash, files_holding};
+use crate::support::{Finish, Scene, Script, Terminal, bash, files_holding, read, say};
 
 const INVOICE: &str = "From: =?utf-8?q?J=C3=B6rg?= <billing@supplier.example>\r\nTo: me@example.org\r\nCc: bo@example.org\r\nMessage-ID: <1@supplier.example>\r\n\
     Subject: =?utf-8?q?Invoice_=E2=80=93_March?=\r\nContent-Type: multipart/mixed; boundary=b\r\n\r\n--b\r\n\r\nPayment falls due within thirty calendar days.\r\n\
@@ -103,6 +103,31 @@ fn mail_is_searched_read_and_saved_and_stays_unchanged_while_read_only() {
         .says("files or mail");
     scene.alcove(&["disconnect", "imap"]).succeeds();
     assert_eq!((provider.seen().len(), files_holding(&scene.state, KEY).len()), (0, 0));
+}
+
+#[test]
+fn an_attachment_stays_untrusted_and_a_draft_is_not_passed_off_as_sent() {
+    let (scene, _server) = connected(&["--write"]);
+    scene.write("own.txt", "mine");
+    let model = Script::new([
+        bash("alcove mail search --from supplier; alcove mail save m1; cp lines.csv copy.txt"),
+        read("own.txt"),
+        bash("alcove mail reply m1 --body Paid"),
+        say("I sent the reply."),
+        say("It is unsent."),
+        bash("cat lines.csv"),
+        read("copy.txt"),
+    ]);
+    scene
+        .run(&model)
+        .succeeds()
+        .says("It is unsent.\n\nChecked")
+        .says("; Saved in the drafts as m2");
+    assert!(!scene.alcove(&["resume", "Read it."]).succeeds().stdout.contains("drafts"));
+    let results = model.results();
+    assert!(results[3].contains("only a draft") && results[3].contains("- Saved in the drafts"));
+    let marks = Vec::from_iter(results.iter().map(|text| text.starts_with("[Saved attachments")));
+    assert_eq!(marks, [true, false, false, false, true, true], "{results:?}");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use alcove_gate::Request;
 use alcove_protocol::Result;
 use jiff::Timestamp;
 use jiff::civil::{Date, Weekday};
-use jiff::tz::TimeZone;
+use jiff::tz::{Offset, TimeZone};
 use serde_json::{Value, json};
 
 use crate::scope::brief;
@@ -35,6 +35,8 @@ pub(super) struct Event {
     /// The account's own answer.
     pub answer: Option<Answer>,
     pub is_busy: bool,
+    /// Its times are then read as this machine's, which is a guess.
+    pub is_zone_unknown: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, serde::Serialize)]
@@ -233,7 +235,20 @@ impl Event {
             guests: Vec::new(),
             answer: None,
             is_busy: true,
+            is_zone_unknown: false,
         }
+    }
+
+    /// All the time that it can lie in.
+    pub(super) fn may_take(&self, zone: &TimeZone) -> Range<Timestamp> {
+        let times = self.span.times(zone);
+        if !self.is_zone_unknown {
+            return times;
+        }
+        let in_zone = |time: Timestamp, hours: i8| {
+            Offset::constant(hours).to_timestamp(zone.to_datetime(time)).unwrap_or(time)
+        };
+        in_zone(times.start, 14)..in_zone(times.end, -12)
     }
 
     pub(super) fn edited(mut self, edit: &Edit) -> Self {

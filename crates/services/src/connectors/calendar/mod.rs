@@ -1,6 +1,7 @@
 //! `alcove calendar`: one command over Google Calendar, Outlook and CalDAV.
 
 mod caldav;
+mod changes;
 mod command;
 mod event;
 mod free;
@@ -10,19 +11,16 @@ mod outlook;
 
 use std::ops::Range;
 
-use alcove_gate::Request;
 use alcove_protocol::{Problem, Result};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ToSpan};
-use serde_json::json;
 
-use super::api::{self, Api};
+use super::api::Api;
 use super::listing::{Listing, clip};
 use super::mail::address_list;
-use super::{Account, Call, Service, outward};
+use super::{Account, Call, Service};
 pub use command::Action;
-use command::Target;
 use event::{Answer, Calendar, Event, Span, is_weekend};
 
 pub(super) const GRANT: &str = "calendar:write";
@@ -64,7 +62,7 @@ fn events_on(
         &(window.start - SignedDuration::from_hours(26)
             ..window.end + SignedDuration::from_hours(26)),
     )?;
-    events.retain(|event| overlaps(&event.span.times(zone), window));
+    events.retain(|event| overlaps(&event.may_take(zone), window));
     Ok(events)
 }
 
@@ -145,7 +143,7 @@ impl Action {
                 let taken = all_events(call, &days, &zone)?
                     .into_iter()
                     .filter(|(_, event)| event.is_busy && event.answer != Some(Answer::No));
-                let mut busy = Vec::from_iter(taken.map(|(_, event)| event.span.times(&zone)));
+                let mut busy = Vec::from_iter(taken.map(|(_, event)| event.may_take(&zone)));
                 if !people.is_empty() {
                     busy.extend(
                         open(call, call.only_account()?)?
@@ -183,167 +181,15 @@ impl Action {
                 Ok(listing)
             }
             Self::Create { title, details, repeat, count, until } => {
-                let (account, mut edit) = (call.only_account()?, details.edit(None)?);
-                edit.title = edit.title.or(title.clone());
-                let span = edit.span.clone().ok_or_else(gone)?;
-                edit.recurrence = repeat
-                    .map(|every| {
-                        command::recurrence(
-                            every,
-                            *count,
-                            until.as_deref(),
-                            span.first_day(&edit.zone),
-                            &edit.zone,
-                        )
-                    })
-                    .transpose()?;
-                let (calendar, event) =
-                    (open(call, account)?, Event::new(String::new(), span).edited(&edit));
-                let repeats = edit
-                    .recurrence
-                    .map(|recurrence| format!("Repeats: {}\n", recurrence.in_words()))
-                    .unwrap_or_default();
-                let is_there = || {
-                    let near = events_on(&*calendar, &event.span.times(&zone), &zone)?;
-                    Ok(near.iter().any(|other| {
-                        (&other.title, &other.span) == (&event.title, &event.span)
-                            && other.guests.len() >= event.guests.len()
-                    }))
-                };
-                let request = calendar.create(&edit, &format!("{:032x}", fastrand::u128(..)))?;
-                write(
-                    call,
-                    account,
-                    ("add an event", "Added"),
-                    (&event, &repeats),
-                    request,
-                    is_there,
-                )
-            }
-            Self::Change { target, details } => {
-                with_event(call, target, |account, calendar, id, event| {
-                    let mut edit = details.edit(Some(&event.span))?;
-                    edit.invited.retain(|guest| {
-                        !event.guests.iter().any(|known| known.0.eq_ignore_ascii_case(guest))
-                    });
-                    if edit.span.is_some() && id != event.id {
-                        return Err(Problem::new("A whole series cannot be moved").hint(
-                            "Move one occurrence, or cancel the series and create another.",
-                        ));
-                    }
-                    let (after, was) = (
-                        event.clone().edited(&edit),
-                        format!("Was: {}\n{}", event.line(&zone), extent(id, event)),
-                    );
-                    let same = |one: &Event, other: &Event| {
-                        (one.header(&zone), &one.notes) == (other.header(&zone), &other.notes)
-                    };
-                    if same(&after, event) {
-                        return Err(Problem::new("That would change nothing")
-                            .hint("Say what to change, such as --start \"friday 15:00\"."));
-                    }
-                    let is_changed =
-                        || Ok(calendar.event(&event.id)?.is_some_and(|now| same(&now, &after)));
-                    write(
-                        call,
-                        account,
-                        ("change an event", "Changed"),
-                        (&after, &was),
-                        calendar.change(id, &edit)?,
-                        is_changed,
-                    )
+                changes::create(call, title, details, |first, zone| {
+                    let recurrence =
+                        |every| command::recurrence(every, *count, until.as_deref(), first, zone);
+                    repeat.map(recurrence).transpose()
                 })
             }
-            Self::Cancel(target) => with_event(call, target, |account, calendar, id, event| {
-                let is_gone = || Ok(calendar.event(&event.id)?.is_none());
-                write(
-                    call,
-                    account,
-                    ("cancel an event", "Cancelled"),
-                    (event, extent(id, event)),
-                    calendar.cancel(id)?,
-                    is_gone,
-                )
-            }),
-            Self::Respond { target, answer } => {
-                with_event(call, target, |account, calendar, id, event| {
-                    let is_answered = || {
-                        Ok(calendar
-                            .event(&event.id)?
-                            .is_some_and(|now| now.answer == Some(*answer)))
-                    };
-                    let (after, more) = (
-                        Event { answer: Some(*answer), ..event.clone() },
-                        format!("Your answer: {}\n{}", answer.status(), extent(id, event)),
-                    );
-                    write(
-                        call,
-                        account,
-                        ("answer an invitation", "Answered"),
-                        (&after, &more),
-                        calendar.respond(id, *answer)?,
-                        is_answered,
-                    )
-                })
-            }
+            Self::Change { target, details } => changes::change(call, target, details),
+            Self::Cancel(target) => changes::cancel(call, target),
+            Self::Respond { target, answer } => changes::respond(call, target, *answer),
         }
     }
-}
-
-fn extent(id: &str, event: &Event) -> &'static str {
-    match &event.series {
-        None => "",
-        Some(series) if series == id => "This is for the WHOLE SERIES.\n",
-        Some(_) => "This is for one occurrence of a series.\n",
-    }
-}
-
-/// `work` also gets the id to act on, which may be the event's series'.
-fn with_event(
-    call: &Call<'_>,
-    target: &Target,
-    work: impl FnOnce(&Account, &dyn Calendar, &str, &Event) -> Result<Listing>,
-) -> Result<Listing> {
-    let (account, id) = call.resolve(&target.id)?;
-    let calendar = open(call, account)?;
-    let event = calendar.event(&id)?.ok_or_else(gone)?;
-    work(
-        account,
-        &*calendar,
-        event.series.as_ref().filter(|_| target.series).unwrap_or(&id),
-        &event,
-    )
-}
-
-/// The person is shown `event`, and `more` about it.
-fn write(
-    call: &Call<'_>,
-    account: &Account,
-    (purpose, verb): (&str, &str),
-    (event, more): (&Event, &str),
-    request: Request,
-    has_happened: impl Fn() -> Result<bool>,
-) -> Result<Listing> {
-    let (zone, told) = (
-        TimeZone::system(),
-        if event.guests.is_empty() { "" } else { "The guests or the organiser will be told.\n" },
-    );
-    let text = format!(
-        "Calendar: {}\n{}{more}{told}\n{}",
-        account.name(),
-        event.header(&zone),
-        event.notes
-    );
-    let request = Request { gist: event.line(&zone), ..request };
-    let done = call.act(
-        account,
-        outward(purpose, GRANT, text, false),
-        |_| Ok(request.clone()),
-        api::deliver,
-        |_| has_happened(),
-    )?;
-    Ok(done.report(
-        &format!("{verb}: {}.", event.line(&zone)),
-        json!({"done": true, "title": event.title, "time": event.span.as_json(&zone)}),
-    ))
 }

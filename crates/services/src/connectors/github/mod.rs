@@ -1,20 +1,19 @@
 //! `alcove github`.
 
 mod command;
+mod posting;
 mod pulls;
-
-use std::cell::RefCell;
+mod search;
 
 use alcove_gate::Request;
 use alcove_protocol::{Problem, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::api::{self, Api, items, text};
+use super::Call;
+use super::api::{Api, items, text};
 use super::listing::{Listing, Paging, clip};
-use super::{Call, Done, outward};
-use crate::scope::{brief, errand_of};
+use crate::scope::brief;
 pub use command::Action;
 use command::{Item, Repo, Several};
 
@@ -68,20 +67,6 @@ fn summary(item: &Value, repo: &str) -> (String, Value) {
         ),
         row,
     )
-}
-
-/// `owner/name`, from an address within it.
-fn repo_in(address: &Value) -> String {
-    Vec::from_iter(
-        address
-            .as_str()
-            .and_then(|address| address.split_once("/repos/"))
-            .unwrap_or_default()
-            .1
-            .split('/')
-            .take(2),
-    )
-    .join("/")
 }
 
 impl Action {
@@ -183,78 +168,6 @@ impl GitHub {
             }
         }
         Ok(all)
-    }
-
-    /// GitHub can read a search, so it is screened as a query to the web is.
-    fn search(
-        &self,
-        call: &Call<'_>,
-        words: &str,
-        repo: Option<&Repo>,
-        kind: &str,
-        paging: &Paging,
-    ) -> Result<Listing> {
-        let is_typed = words.split(' ').any(|word| {
-            ["is:issue", "is:pr", "is:pull-request", "type:issue", "type:pr"].contains(&word)
-        });
-        let (route, qualifier) = match kind {
-            "code" => ("code", ""),
-            "repos" => ("repositories", ""),
-            _ if is_typed => ("issues", ""),
-            "prs" => ("issues", " is:pull-request"),
-            _ => ("issues", " is:issue"),
-        };
-        let (words, within) = (
-            brief(words, usize::MAX),
-            repo.map(|repo| format!(" repo:{repo}")).unwrap_or_default(),
-        );
-        let marks = call.all.scope.doubts(std::slice::from_ref(&words))?.concat();
-        let permit = self.0.channel.clear_one(
-            errand_of("search GitHub", &[(format!("{words}{within}{qualifier}"), marks)]),
-            |query| {
-                Ok(Request {
-                    gist: query.trim().to_owned(),
-                    ..self.page_request(
-                        &["search", route],
-                        &[("q", query.trim())],
-                        (paging.limit, paging.page),
-                    )
-                })
-            },
-        )?;
-        let (found, mut listing): (Value, _) =
-            (api::successful(permit.send()?)?.json()?, Listing::default());
-        for item in items(&found["items"]) {
-            let (line, row) = match route {
-                "issues" => summary(item, &repo_in(&item["repository_url"])),
-                "code" => (
-                    format!(
-                        "{} {}",
-                        text(&item["repository"]["full_name"]),
-                        brief(&text(&item["path"]), 60)
-                    ),
-                    json!({"repo": item["repository"]["full_name"], "path": item["path"]}),
-                ),
-                _ => (
-                    format!(
-                        "{} {}",
-                        text(&item["full_name"]),
-                        brief(&text(&item["description"]), 30)
-                    ),
-                    json!({"repo": item["full_name"], "description": item["description"]}),
-                ),
-            };
-            listing.item(&line, row);
-        }
-        if found["incomplete_results"] == true {
-            listing.note("GitHub gave up early, so some are missing. Narrow the search.");
-        }
-        listing.end_page(
-            paging,
-            found["total_count"].as_u64().unwrap_or(0).min(1000)
-                > u64::from(paging.limit) * u64::from(paging.page),
-        );
-        Ok(listing)
     }
 
     /// A list of issues has the pull requests in it too, so its pages are not ours.
@@ -382,60 +295,5 @@ impl GitHub {
         }
         listing.end_page(paging, has_more);
         Ok(listing)
-    }
-
-    /// `fields` makes the request's body from the text that was approved.
-    fn post(
-        &self,
-        call: &Call<'_>,
-        purpose: &str,
-        path: &[&str],
-        text: String,
-        fields: impl Fn(&str) -> Value,
-    ) -> Result<Listing> {
-        let (account, sent) = (call.only_account()?, RefCell::new(fields(&text)));
-        let compose = |text: &str| {
-            sent.replace(fields(text));
-            Ok(Request {
-                gist: brief(text, 20),
-                ..self.0.request("POST", self.0.url(path, &[])).json(&sent.borrow())
-            })
-        };
-        let is_there = |since: Timestamp| {
-            let since = since.strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
-            let recent = self
-                .page(
-                    path,
-                    &[("since", if path.last() == Some(&"pulls") { "" } else { &since })],
-                    (100, 1),
-                )?
-                .0;
-            let is_same = |item: &Value| {
-                ["title", "body"]
-                    .iter()
-                    .all(|field| api::text(&item[field]).trim() == api::text(&sent.borrow()[field]))
-            };
-            Ok(items(&recent).iter().any(|item| {
-                author(item) == account.user
-                    && api::text(&item["created_at"]) >= since
-                    && is_same(item)
-            }))
-        };
-        let done = call.act(
-            account,
-            outward(purpose, GRANT, text, true),
-            compose,
-            api::deliver,
-            is_there,
-        )?;
-        let made: Value = if let Done::Replied(reply) = &done {
-            reply.json().unwrap_or_default()
-        } else {
-            Value::Null
-        };
-        Ok(done.report(
-            format!("Done. {}", api::text(&made["html_url"])).trim_end(),
-            json!({"done": true, "number": made["number"], "url": made["html_url"]}),
-        ))
     }
 }

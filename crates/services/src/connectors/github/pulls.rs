@@ -72,7 +72,9 @@ impl GitHub {
         let (mut files, mut listing, mut room, mut left_out) =
             (self.files(item)?, Listing::default(), DIFF, Vec::new());
         if files.is_empty() {
-            return Ok(Listing::done("It changes no file.", json!({})));
+            let mut listing = Listing::default();
+            listing.line("It changes no file.", json!({}));
+            return Ok(listing);
         }
         files.retain(|file| wanted.is_none_or(|part| text(&file["filename"]).contains(part)));
         if files.is_empty() {

@@ -8,8 +8,7 @@ mod letter;
 mod mailbox;
 mod message;
 mod outlook;
-
-use std::cell::RefCell;
+mod sending;
 
 use alcove_gate::{Channel, Secret};
 use alcove_protocol::{Problem, Result};
@@ -18,7 +17,7 @@ use jiff::tz::TimeZone;
 use serde_json::json;
 
 use super::listing::{Listing, Paging, clip};
-use super::{Account, Call, Service, outward};
+use super::{Account, Call, Service};
 use crate::scope::brief;
 pub use command::Action;
 use letter::Letter;
@@ -264,56 +263,5 @@ impl<M: Mailbox> Visit<'_, M> {
             listing.attach(format!("{}/{}", folder.trim_end_matches('/'), file.name), &file.bytes)
         });
         Ok(())
-    }
-
-    fn draft(&self, letter: &Letter, parent: Option<&str>) -> Result<Listing> {
-        let id = self.short(&self.mailbox.save_draft(letter, parent)?)?;
-        let row = json!({"id": id, "to": letter.recipients(), "subject": letter.subject});
-        Ok(Listing::done(
-            format!("Saved in the drafts as {id}, and not sent: {}", letter.gist()),
-            row,
-        ))
-    }
-
-    fn send(&self, letter: Letter, parent: Option<&str>) -> Result<Listing> {
-        let (errand, last) =
-            (outward("send mail", GRANT, letter.shown(), true), RefCell::new(letter.clone()));
-        let compose = |text: &str| {
-            last.replace(letter.as_in(text)?);
-            self.mailbox.outgoing(&last.borrow(), parent)
-        };
-        // Gmail may replace a message's id, so it is known by its words.
-        let is_in_sent = |since| {
-            let (search, letter) = (
-                Search { folder: Some("sent".into()), after: Some(since), ..Search::default() },
-                last.borrow(),
-            );
-            for sent in self
-                .mailbox
-                .search(&search, 20)?
-                .iter()
-                .filter(|sent| sent.subject == letter.subject)
-            {
-                let sent =
-                    Letter::of_draft(&letter.from, &message::parse(&self.mailbox.raw(&sent.id)?)?)?;
-                if letter.is_same_as(&sent) {
-                    return Ok(true);
-                }
-            }
-            Ok(false)
-        };
-        let done = self.call.act(
-            self.account,
-            errand,
-            compose,
-            |permit| self.mailbox.deliver(permit),
-            is_in_sent,
-        )?;
-        let sent = last.borrow();
-        let remark = if sent.shown() == letter.shown() { "" } else { " The user edited it first." };
-        Ok(done.report(
-            &format!("Sent: {}.{remark}", sent.gist()),
-            json!({"sent": true, "to": sent.recipients(), "subject": sent.subject}),
-        ))
     }
 }
