@@ -135,6 +135,13 @@ pub enum ChangeKind {
 }
 
 impl Outcome {
+    pub fn answer(&self) -> Option<&str> {
+        match self {
+            Self::Finished { answer } | Self::Stopped { answer, .. } => Some(answer),
+            Self::Failed { .. } | Self::Interrupted => None,
+        }
+    }
+
     pub fn problem(&self) -> Option<&Problem> {
         match self {
             Self::Failed { error } | Self::Stopped { error, .. } => Some(error),

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use alcove_gate::Downloader;
-use alcove_protocol::{Context, Problem, Result};
+use alcove_protocol::{Context, Problem, Result, locked};
 use rattler::install::{Installer, Reporter, Transaction};
 use rattler::package_cache::PackageCache;
 use rattler_conda_types::{
@@ -160,10 +160,9 @@ struct Progress {
 #[rustfmt::skip]
 impl Reporter for Progress {
     fn on_download_progress(&self, package: usize, bytes: u64, _: Option<u64>) {
-        if let Ok(mut arrived) = self.arrived.lock() {
-            arrived.insert(package, bytes);
-            self.meter.show(arrived.values().sum());
-        }
+        let mut arrived = locked(&self.arrived);
+        arrived.insert(package, bytes);
+        self.meter.show(arrived.values().sum());
     }
 
     fn on_transaction_complete(&self) {

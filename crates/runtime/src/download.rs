@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use alcove_gate::{Downloader, Fetch, Response, Secret};
-use alcove_protocol::{Cancel, Context, Event, EventSink, Problem, Result};
+use alcove_protocol::{Cancel, Context, Event, EventSink, Problem, Result, locked};
 use bytesize::MB;
 use sha1::Sha1;
 use sha2::Sha256;
@@ -56,7 +56,7 @@ impl Meter {
     }
 
     pub(crate) fn show(&self, done: u64) {
-        let Ok(mut last) = self.last.lock() else { return };
+        let mut last = locked(&self.last);
         if done < self.total && last.is_none_or(|at| at.elapsed() > Duration::from_millis(250)) {
             *last = Some(Instant::now());
             (self.events)(Event::Progress { label: self.label.clone(), done, total: self.total });

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use alcove_protocol::{
-    Cancel, Event, Message, Outcome, Person, Proposal, Result, ToolResult, Verdict, locked,
+    Cancel, Event, Message, Person, Proposal, Result, ToolResult, Verdict, locked,
 };
 use alcove_store::{Conversation, Entry};
 use serde_json::{Value, json};
@@ -107,12 +107,11 @@ impl Editor {
                 start_call(session, &id, &name, &arguments);
             }
             Event::ToolResult(result) => end_call(session, &result),
-            Event::Finished {
-                outcome: Outcome::Finished { answer } | Outcome::Stopped { answer, .. },
-                ..
-            } => say(&answer
-                .strip_prefix(whole.trim())
-                .map_or(format!("\n\n{answer}"), str::to_owned)),
+            Event::Finished { ref outcome, .. } if let Some(answer) = outcome.answer() => {
+                say(&answer
+                    .strip_prefix(whole.trim())
+                    .map_or(format!("\n\n{answer}"), str::to_owned))
+            }
             _ => {}
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use alcove_agent::{Agent, Limits, Parts, Workbench};
-use alcove_protocol::{BrokerJob, BrokerReply, Cancel, Event, Outcome, Problem, Result};
+use alcove_protocol::{BrokerJob, BrokerReply, Cancel, Event, Outcome, Problem, Result, locked};
 use alcove_sandbox::Sandbox;
 use alcove_store::{Conversations, Tracker};
 
@@ -71,7 +71,7 @@ impl Desk {
         let mut skills = app.skills(grants.workspace());
         skills.offer_connections(|_| false);
         let policy = app.policy(grants, conversation.folder(), &skills)?;
-        let choice = self.model.lock().map(|choice| choice.clone()).unwrap_or_default();
+        let choice = locked(&self.model).clone();
         let mut desk =
             Desk::for_tools(app, choice, &policy, &tools.conversation, conversation.folder());
         desk.tools.iter_mut().for_each(|tools| tools.is_side_task = true);

@@ -178,7 +178,7 @@ impl Screen {
                 )));
             }
             Event::Finished { outcome, changes, .. } => {
-                if let Outcome::Finished { answer } | Outcome::Stopped { answer, .. } = &outcome {
+                if let Some(answer) = outcome.answer() {
                     self.reply = answer
                         .strip_prefix(self.reply[..self.printed].trim())
                         .unwrap_or(answer)

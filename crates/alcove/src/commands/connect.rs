@@ -3,9 +3,8 @@ use std::path::PathBuf;
 use alcove_gate::{Channel, Gate, Mode, OAuthApp, Secret, SignIn, Tokens};
 use alcove_protocol::{Context, Problem, Result};
 use alcove_services::connectors::{self, Account, Service, Vendor};
-use url::Url;
 
-use super::enable::KeyFlag;
+use super::credentials::{KeyFlag, secure_url};
 use crate::app::App;
 use crate::cli::CommonFlags;
 use crate::settings::Settings;
@@ -57,31 +56,6 @@ pub struct Disconnect {
     account: String,
     #[command(flatten)]
     flags: CommonFlags,
-}
-
-/// `plain` is the scheme without TLS. A password goes in the clear only within this machine.
-pub fn secure_url(text: &str, plain: &str) -> Result<Url> {
-    let starts_plain = [":143", ":587", ":25"].iter().any(|port| text.ends_with(port));
-    let whole = if text.contains("://") {
-        text.trim().to_owned()
-    } else {
-        format!("{plain}{}://{}", if starts_plain { "" } else { "s" }, text.trim())
-    };
-    let is_sound = |url: &Url| {
-        url.scheme().trim_end_matches('s') == plain
-            && url.has_host()
-            && url.username().is_empty()
-            && url.password().is_none()
-    };
-    match Url::parse(&whole).ok().filter(is_sound) {
-        None => Err(Problem::new("That is not a server's address")
-            .hint(format!("Write it like {plain}s://server.example.org, with no password in it."))),
-        Some(url) if url.scheme() == "http" && !alcove_gate::is_on_this_machine(&url) => {
-            Err(Problem::new(format!("{url} is not encrypted, so others could read what is sent"))
-                .hint("Use its https address."))
-        }
-        Some(url) => Ok(url),
-    }
 }
 
 /// From its flag, or else from the person.

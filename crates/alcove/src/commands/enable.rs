@@ -1,14 +1,13 @@
-use std::path::PathBuf;
-
 use alcove_gate::{Mode, Secret};
-use alcove_protocol::{Context, Event, Problem, Result};
+use alcove_protocol::{Event, Result};
 use alcove_services::advisor::{self, in_dollars};
 use alcove_services::web;
 
+use super::credentials::{KeyFlag, secure_url};
 use crate::app::App;
 use crate::cli::CommonFlags;
 use crate::settings::Settings;
-use crate::terminal::{self, say};
+use crate::terminal::say;
 
 #[derive(clap::Args)]
 pub struct Enable {
@@ -54,39 +53,6 @@ struct AdvisorFlags {
     price: Option<[f64; 2]>,
 }
 
-#[derive(clap::Args)]
-pub struct KeyFlag {
-    /// A file that holds the key or password, or - for standard input. Alcove keeps a copy
-    #[arg(long, value_name = "FILE", global = true)]
-    key_file: Option<PathBuf>,
-}
-
-impl KeyFlag {
-    pub fn is_given(&self) -> bool {
-        self.key_file.is_some()
-    }
-
-    /// From the file, or else from the person, if a `question` is given and they are there.
-    pub fn secret(
-        &self,
-        app: &App,
-        question: Option<&str>,
-        parse: fn(&str) -> Option<Secret>,
-    ) -> Result<Option<Secret>> {
-        let text = match (&self.key_file, question) {
-            (Some(file), _) if file.as_os_str() != "-" => std::fs::read_to_string(file)
-                .with_context(|| format!("Cannot read the key file {}", file.display()))?,
-            (Some(_), _) if app.person.is_none() => terminal::read_message(&app.cancel)?,
-            (None, None) => return Ok(None),
-            _ if app.person.is_none() => return Ok(None),
-            _ => terminal::ask_secret(question.unwrap_or("Key: "), &app.cancel)?,
-        };
-        parse(&text).map(Some).ok_or_else(|| {
-            Problem::new("That is not a key").hint("Give the key alone, on one line.")
-        })
-    }
-}
-
 fn parse_price(text: &str) -> Result<[f64; 2], &'static str> {
     let dollars = |text: &str| {
         text.trim_matches([' ', '$']).parse().ok().filter(|amount| (0.0..1e6).contains(amount))
@@ -113,7 +79,7 @@ impl Enable {
         let is_lacking = is_needed && !app.keys().has(name);
         match self.key.secret(app, is_lacking.then_some("Key: "), Secret::new)? {
             Some(key) => {
-                super::connect::secure_url(url.as_str(), "http")?;
+                secure_url(url.as_str(), "http")?;
                 say(&format!("The key is kept in {}.", app.keys().save(name, &key)?));
             }
             None if is_lacking => say(

@@ -2,6 +2,7 @@
 
 pub mod connect;
 pub mod connectors;
+mod credentials;
 pub mod disable;
 pub mod doctor;
 pub mod enable;

@@ -36,12 +36,14 @@ struct Record {
 
 impl Pii {
     pub fn run(self) -> Result<()> {
-        // Whatever the input turns out to be.
-        if self.flags.yes {
-            App::new(&self.flags)?.runtime().classifier()?;
-        }
-        let input = self.input()?;
+        // Before the app takes Ctrl-C over.
+        let input = self.input();
         let app = App::new(&self.flags)?;
+        // Whatever the input turned out to be.
+        if self.flags.yes {
+            app.runtime().classifier()?;
+        }
+        let input = input?;
         let records = self.jsonl.then(|| records(&input)).transpose()?;
         let mut scanner = Scanner::open(&app.runtime().classifier()?, &app.settings.confidential)?;
         if let Some(records) = records {

@@ -1,6 +1,7 @@
 use alcove_protocol::{Message, Outcome, ToolCall};
 use alcove_store::{Conversation, Entry};
 
+use crate::steps::Step;
 use crate::terminal::change_lines;
 
 pub fn markdown(conversation: &Conversation) -> String {
@@ -76,18 +77,10 @@ pub fn markdown(conversation: &Conversation) -> String {
 
 fn call(call: &ToolCall) -> String {
     let arguments = call.arguments_object();
-    let shown = match arguments.get("command").and_then(|command| command.as_str()) {
-        Some(command) => command.to_owned(),
-        None if arguments.is_empty() && call.arguments != "{}" => call.arguments.clone(),
-        None => arguments
-            .iter()
-            .map(|(key, value)| {
-                format!(
-                    "{key}: {}\n",
-                    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-                )
-            })
-            .collect(),
+    let shown = if arguments.is_empty() && call.arguments != "{}" {
+        call.arguments.clone()
+    } else {
+        Step::of(&call.name, &arguments.into()).detail
     };
     let title = format!("**{}**", text(&call.name));
     if shown.is_empty() { title } else { format!("{title}\n\n{}", code(&shown)) }

@@ -170,7 +170,7 @@ impl View {
     }
 
     fn finish(&mut self, outcome: &Outcome, conversation: Option<&str>, changes: &[FileChange]) {
-        if let Outcome::Finished { answer } | Outcome::Stopped { answer, .. } = outcome {
+        if let Some(answer) = outcome.answer() {
             // What has streamed to the screen is not printed again.
             let streamed = if self.streams { self.text.trim() } else { "" };
             let rest =

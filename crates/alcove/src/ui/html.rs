@@ -9,7 +9,10 @@ const DOCUMENT_TAGS: [&str; 13] =
     ["ins", "del", "hidden", "sup", "sub", "b", "i", "s", "br", "table", "tr", "th", "td"];
 
 fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('"', "&quot;").replace('<', "&lt;")
+    let mut safe = String::new();
+    // Writing to a string cannot fail.
+    let _ = pulldown_cmark_escape::escape_html(&mut safe, text);
+    safe
 }
 
 fn opener(path: &str, page: usize) -> Event<'static> {

@@ -42,13 +42,7 @@ pub(super) fn items(log: &Conversation, first: usize) -> Vec<Value> {
                 json!({"kind": "remark", "text": format!("You took back the changes to {}.", detail(&paths.join(", ")))})
             }
             Entry::TurnEnded { outcome, changes } => {
-                let answer = if let Outcome::Finished { answer } | Outcome::Stopped { answer, .. } =
-                    outcome
-                {
-                    &**answer
-                } else {
-                    ""
-                };
+                let answer = outcome.answer().unwrap_or_default();
                 let (answer, checked) = answer.rsplit_once(CHECKED).unwrap_or((answer, ""));
                 let turn = entries[..index].iter().rev().find_map(|entry| {
                     if let Entry::TurnStarted { name, .. } = entry { Some(name) } else { None }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread::Scope;
 use std::time::{Duration, Instant};
 
-use alcove_protocol::{Broker, BrokerJob, BrokerReply, Cancel};
+use alcove_protocol::{Broker, BrokerJob, BrokerReply, Cancel, locked};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{Mode, OFlags};
 use tempfile::TempDir;
@@ -94,8 +94,7 @@ impl Jobs {
     }
 
     pub(crate) fn pause_the_clock(&self, stall: Duration) -> bool {
-        let progressing =
-            self.last_progress.lock().is_ok_and(|last| last.is_some_and(|at| at.elapsed() < stall));
+        let progressing = locked(&self.last_progress).is_some_and(|at| at.elapsed() < stall);
         self.waiting.load(Ordering::Relaxed) > 0
             || (progressing && self.running.load(Ordering::Relaxed) > 0)
     }
@@ -164,9 +163,7 @@ impl Job<'_> {
 
 impl BrokerJob for Job<'_> {
     fn made_progress(&self) {
-        if let Ok(mut last) = self.all.last_progress.lock() {
-            *last = Some(Instant::now());
-        }
+        *locked(&self.all.last_progress) = Some(Instant::now());
     }
 
     fn set_waiting(&self, awaiting: bool) {

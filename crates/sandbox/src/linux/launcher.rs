@@ -135,9 +135,7 @@ impl Warden {
                 let pipes = self.outputs.iter().map(|(_, pipe)| pipe.as_fd());
                 let mut ready = readable(report.into_iter().chain(pipes).chain(door))?;
                 let has_reported = report.is_some() && ready.remove(0);
-                if ready.get(self.outputs.len()) == Some(&true) {
-                    desk.admit(scope, &jobs, broker);
-                }
+                let has_knock = ready.get(self.outputs.len()) == Some(&true);
                 for index in (0..self.outputs.len()).rev().filter(|&index| ready[index]) {
                     let (stream, pipe) = &mut self.outputs[index];
                     match pipe.read(&mut buffer)? {
@@ -147,6 +145,10 @@ impl Warden {
                             (call.on_output)(*stream, &buffer[..count]);
                         }
                     }
+                }
+                // After the output, so that a request finds all that was printed before it.
+                if has_knock {
+                    desk.admit(scope, &jobs, broker);
                 }
                 let since = std::mem::replace(&mut last_look, Instant::now());
                 if !jobs.pause_the_clock(limits.stall) {

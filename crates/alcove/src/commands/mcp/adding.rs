@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use crate::app::App;
 use crate::cli::GrantFlags;
-use crate::commands::connect::secure_url;
+use crate::commands::credentials::secure_url;
 use crate::outside::Services;
 use crate::settings::Settings;
 use crate::terminal::{self, say};

@@ -9,7 +9,7 @@ use alcove_protocol::{Context, Problem, Result};
 use alcove_services::mcp::{self, Server};
 use clap::Parser;
 
-use super::enable::KeyFlag;
+use super::credentials::KeyFlag;
 use crate::app::App;
 use crate::cli::{CommonFlags, GrantFlags};
 use crate::outside::{Services, files};
