@@ -18,7 +18,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::cli::{CommonFlags, GrantFlags};
 use crate::settings::Settings;
-use crate::terminal;
+use crate::{home, terminal};
 
 /// Variables inside the sandbox: the further paths that were granted, and the toolbox's Python.
 pub const GRANTED: &str = "ALCOVE_GRANTED";
@@ -115,6 +115,11 @@ impl App {
         !self.flags.offline && (self.flags.yes || self.person.is_some())
     }
 
+    /// Its settings, if it can be asked in this run.
+    pub fn advisor(&self) -> Option<&alcove_services::advisor::Settings> {
+        self.settings.advisor.as_ref().filter(|_| !self.flags.offline)
+    }
+
     /// It is made at once, since the sandbox can only be opened to a folder that exists.
     pub fn programs_folder(&self) -> PathBuf {
         let folder = self.runtime_beside(&[]).programs_folder();
@@ -135,12 +140,12 @@ impl App {
     }
 
     pub fn conversations(&self) -> Conversations {
-        Conversations::new(self.home.join("conversations"))
+        Conversations::new(home::CONVERSATIONS.within(&self.home))
     }
 
     pub fn undo(&self) -> Undo {
         Undo::new(
-            self.home.join("undo"),
+            home::UNDO.within(&self.home),
             self.settings.undo,
             self.events.clone(),
             self.cancel.clone(),
@@ -148,20 +153,20 @@ impl App {
     }
 
     pub fn answers(&self) -> Answers {
-        Answers { folder: self.home.join("answers"), kept_for: 7 * DAY }
+        Answers { folder: home::ANSWERS.within(&self.home), kept_for: 7 * DAY }
     }
 
     pub fn mcp_folder(&self) -> PathBuf {
-        self.home.join("mcp")
+        home::MCP.within(&self.home)
     }
 
     pub fn web_cache(&self) -> Answers {
-        Answers { folder: self.home.join("web-cache"), kept_for: DAY }
+        Answers { folder: home::WEB_CACHE.within(&self.home), kept_for: DAY }
     }
 
     /// Shared by the person's own commands, so that an id from one holds in the next.
     pub fn commands_results(&self) -> PathBuf {
-        self.home.join(Ledger::COMMANDS)
+        home::COMMANDS.within(&self.home)
     }
 
     pub fn toolbox(&self) -> Program {
@@ -169,16 +174,16 @@ impl App {
     }
 
     pub fn ledger(&self) -> Ledger {
-        Ledger::new(self.home.join("ledger"))
+        Ledger::new(home::LEDGER.within(&self.home))
     }
 
     /// Outside the conversation's folder: what is in it is the person's work, and outlasts `forget`.
     pub fn output_folder(&self, conversation: &str) -> PathBuf {
-        self.home.join("output").join(conversation)
+        home::OUTPUT.within(&self.home).join(conversation)
     }
 
     pub fn keys(&self) -> Keys {
-        Keys::new(self.home.join("keys"))
+        Keys::new(home::KEYS.within(&self.home))
     }
 
     pub fn gate(&self) -> Gate {
@@ -224,7 +229,7 @@ impl App {
     /// `untrusted` are the folders that tools can write to.
     pub fn runtime_beside(&self, untrusted: &[PathBuf]) -> Runtime {
         Runtime {
-            folder: self.home.join("runtime"),
+            folder: home::RUNTIME.within(&self.home),
             program: self.program.clone(),
             keep_warm: self.settings.keep_warm(),
             untrusted: untrusted.to_vec(),
@@ -242,7 +247,7 @@ impl App {
     }
 
     pub fn skills_folder(&self) -> PathBuf {
-        self.home.join("skills")
+        home::SKILLS.within(&self.home)
     }
 
     pub fn skills(&self, workspace: &Path) -> Library {

@@ -235,6 +235,11 @@ enum Part {
 }
 
 impl TurnFlags {
+    pub fn model_over(&self, earlier: &ModelChoice) -> Result<ModelChoice> {
+        let choice = self.model.over(earlier)?;
+        Ok(ModelChoice { vision: choice.vision || self.vision, ..choice })
+    }
+
     pub fn without(&self) -> Without {
         Without {
             verification: self.without.contains(&Part::Verification),

@@ -9,12 +9,20 @@ use alcove_store::ModelChoice;
 
 use crate::app::App;
 
+#[derive(Clone, Copy)]
+pub enum Asker<'a> {
+    /// Its own prompt, whose cache is worth keeping.
+    Conversation(&'a str),
+    /// Other prompts, perhaps on a conversation's behalf.
+    Aside(Option<&'a str>),
+}
+
 /// Also returns the choice with the model's name filled in, to be remembered.
 pub fn model(
     app: &App,
     choice: ModelChoice,
     grants: Option<&Grants>,
-    conversation: Option<&str>,
+    asker: Asker<'_>,
 ) -> Result<(Box<dyn Model>, ModelChoice)> {
     if let Some(key_file) = choice
         .key_file
@@ -25,11 +33,18 @@ pub fn model(
             .hint("Move it out of the folders that the task uses."));
     }
     if let Some(url) = &choice.server {
+        let conversation = match asker {
+            Asker::Conversation(id) => Some(id),
+            Asker::Aside(id) => id,
+        };
         return Ok((Box::new(server(app, url, &choice, conversation)?), choice));
     }
-    let lease = grants
-        .map_or_else(|| app.runtime(), |grants| app.runtime_beside(grants.writable()))
-        .serve(choice.model.as_deref(), choice.context)?;
+    let runtime =
+        grants.map_or_else(|| app.runtime(), |grants| app.runtime_beside(grants.writable()));
+    let mut lease = runtime.serve(choice.model.as_deref(), choice.context)?;
+    if let Asker::Conversation(id) = asker {
+        runtime.cache_conversation(&mut lease, id);
+    }
     let wanted =
         Wanted { model: Some(lease.model()), window: choice.context, vision: choice.vision };
     let model = Server::connect(lease.link()?, wanted, |name| {

@@ -11,6 +11,7 @@ mod commands;
 mod connect;
 mod export;
 mod finding;
+mod home;
 mod mapping;
 mod outside;
 mod reading;

@@ -15,8 +15,9 @@ use alcove_store::{Conversation, Entry, ModelChoice, Tracker, UndoReport};
 use crate::app::App;
 use crate::broker::Desk;
 use crate::cli::TurnFlags;
+use crate::connect::{self, Asker};
 use crate::outside::{self, Material};
-use crate::{connect, terminal};
+use crate::terminal;
 
 /// Sees to it that the last event is `finished` even if the turn never began.
 pub fn concluded(result: Result<Outcome>, events: &EventSink, is_interrupted: bool) -> Outcome {
@@ -150,11 +151,14 @@ pub fn agent(
         .find_map(|entry| if let Entry::Model(choice) = entry { Some(choice) } else { None });
     let earlier = earlier.unwrap_or(&app.settings.model);
     let skills = app.skills(conversation.workspace());
-    let mut choice = flags.model.over(earlier)?;
-    choice.vision |= flags.vision;
+    let choice = flags.model_over(earlier)?;
     let (workbench, desk) = workbench(app, grants, &conversation, &skills, choice.clone(), None)?;
-    let (model, choice) =
-        connect::model(app, choice, Some(&workbench.policy().grants), Some(conversation.id()))?;
+    let (model, choice) = connect::model(
+        app,
+        choice,
+        Some(&workbench.policy().grants),
+        Asker::Conversation(conversation.id()),
+    )?;
     let model = desk.attend(model, &choice);
     if workbench.policy().toolbox.is_none()
         && app.settings.toolbox.offer
@@ -192,6 +196,7 @@ pub fn agent(
 pub fn forget(app: &App, id: &str) -> Result<BTreeSet<String>> {
     app.conversations().remove(id, || {
         app.ledger().forget(id)?;
+        app.runtime_beside(&[]).forget_conversation(id)?;
         app.answers().clear()?;
         app.web_cache().clear()?;
         app.undo().forget(id)

@@ -78,7 +78,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl Settings {
     pub fn path(home: &Path) -> PathBuf {
-        home.join("settings.toml")
+        crate::home::SETTINGS.within(home)
     }
 
     pub fn load(home: &Path) -> Result<Self> {

@@ -7,11 +7,11 @@ use alcove_protocol::{Cancel, Result};
 
 use crate::app::App;
 use crate::cli::{CommonFlags, TurnFlags};
-use crate::connect;
+use crate::connect::{self, Asker};
 
 /// In the background, and only on Alcove's own engine with a model that is installed.
 pub fn begin(app: &App, flags: &TurnFlags, folder: &Path) {
-    let has_advisor = app.settings.advisor.is_some() && !app.flags.offline;
+    let has_advisor = app.advisor().is_some();
     let mut quiet = app.clone();
     (quiet.events, quiet.person, quiet.cancel) = (Arc::new(drop), None, Cancel::default());
     let (flags, folder) = (flags.clone(), folder.to_owned());
@@ -19,11 +19,11 @@ pub fn begin(app: &App, flags: &TurnFlags, folder: &Path) {
         // Before going offline, which would change the list of skills.
         let skills = quiet.skills(&folder);
         quiet.flags = CommonFlags { offline: true, yes: false, ..quiet.flags };
-        let mut choice = flags.model.over(&quiet.settings.model)?;
-        choice.vision |= flags.vision;
+        let choice = flags.model_over(&quiet.settings.model)?;
         if choice.server.is_none() && quiet.runtime().has_installed(choice.model.as_deref()) {
             let grants = quiet.grants(&folder, &flags.grants).ok();
-            let (mut model, _) = connect::model(&quiet, choice, grants.as_ref(), None)?;
+            let (mut model, _) =
+                connect::model(&quiet, choice, grants.as_ref(), Asker::Aside(None))?;
             alcove_agent::prefill(
                 &mut *model,
                 &skills,

@@ -16,6 +16,27 @@ pub trait Model: Send {
         on_delta: OnDelta<'_>,
         cancel: &Cancel,
     ) -> Result<Completion, ModelError>;
+
+    /// Has it read a prompt, so that its server holds it cached. If that fails, a later step is only slower.
+    fn read_ahead(
+        &mut self,
+        system: &str,
+        messages: &[Message],
+        tools: &[ToolSpec],
+        may_think: bool,
+        cancel: &Cancel,
+    ) {
+        let request = Request {
+            system,
+            messages,
+            tools,
+            may_call: true,
+            may_think,
+            max_output: 1,
+            schema: None,
+        };
+        let _ = self.complete(&request, &mut |_| ControlFlow::Continue(()), cancel);
+    }
 }
 
 /// Sees a reply as it arrives. If it breaks, the reply ends there as [`Finish::CutOff`].

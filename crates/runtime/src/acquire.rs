@@ -126,8 +126,12 @@ impl<'a> Acquisition<'a> {
             downloader.map(|downloader| conversion.converter.install(downloader)).transpose()?;
             let architecture =
                 conversion.converter.architecture(&self.source.name(), &conversion.config)?;
-            self.header =
-                Some(Header { architecture, longest_window: u32::MAX, cache_per_token: 0 });
+            self.header = Some(Header {
+                architecture,
+                longest_window: u32::MAX,
+                cache_per_token: 0,
+                predicts_ahead: false,
+            });
         }
         Ok(())
     }

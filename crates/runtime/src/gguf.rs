@@ -17,6 +17,8 @@ pub(crate) struct Header {
     pub longest_window: u32,
     /// Bytes of 16-bit keys and values.
     pub cache_per_token: u64,
+    /// Whether it has a head that guesses the next few tokens.
+    pub predicts_ahead: bool,
 }
 
 enum Value {
@@ -75,6 +77,7 @@ pub(crate) fn read_header(source: impl Read) -> io::Result<Header> {
                 width("attention.key_length").saturating_add(width("attention.value_length")),
             )
             .saturating_mul(2),
+        predicts_ahead: largest("nextn_predict_layers").is_some_and(|layers| layers > 0),
         architecture: architecture.clone(),
     })
 }
@@ -176,7 +179,12 @@ mod tests {
         let read = |facts| read_header(&header(facts)[..]).unwrap();
         assert_eq!(
             read(HYBRID),
-            Header { architecture: "m".into(), longest_window: 262_144, cache_per_token: 64 << 10 }
+            Header {
+                architecture: "m".into(),
+                longest_window: 262_144,
+                cache_per_token: 64 << 10,
+                predicts_ahead: false
+            }
         );
         let by_layer: &[(&str, &[u32])] = &[
             ("block_count", &[3]),

@@ -33,7 +33,7 @@ use alcove_protocol::{Cancel, Context, Event, EventSink, Result};
 pub use catalogue::{Catalogue, CatalogueModel};
 pub use classifier::installed_classifier;
 pub use conda::{Environment, Forge};
-pub use engine::{Engine, Lease, NativeBuild, Running, Supervised, run_helper};
+pub use engine::{Engine, Lease, NativeBuild, Running, Supervised, Trial, run_helper};
 pub use fit::{Room, rank};
 pub use hardware::{Gpu, Hardware};
 pub use library::Installed;
@@ -42,7 +42,7 @@ pub use programs::{Program, Toolbox};
 use source::Source;
 
 pub struct Runtime {
-    /// Holds `engines/`, `models/`, `converter/`, `building/`, `programs/`, `packages/` and `running/`.
+    /// Holds `engines/`, `models/`, `converter/`, `building/`, `programs/`, `packages/`, `caches/` and `running/`.
     pub folder: PathBuf,
     /// The `alcove` binary, which is also the engine's supervisor.
     pub program: PathBuf,
@@ -91,7 +91,7 @@ impl Runtime {
                         if self.would_gain_by_native_build(&ready.engine) {
                             self.say("This engine uses none of the processor's vector instructions. `alcove setup --engine` builds a faster one.");
                         }
-                        self.new_engine(&ready, window)?
+                        self.new_engine(&ready, window, &self.tuned_arguments(&ready))?
                     }
                 }
             }

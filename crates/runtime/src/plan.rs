@@ -13,7 +13,7 @@ use crate::fit::{Needs, Room, rank};
 use crate::hardware::Hardware;
 use crate::library::Installed;
 use crate::programs::Planned;
-use crate::source::Source;
+use crate::source::{Source, short_hash};
 use crate::{Runtime, size};
 
 pub struct Ready {
@@ -22,6 +22,14 @@ pub struct Ready {
     pub window: u32,
     /// Bytes for the engine's cache of past prompts.
     pub(crate) prompt_cache: u64,
+}
+
+impl Ready {
+    /// Names this model on this engine.
+    pub(crate) fn pairing(&self) -> String {
+        let Self { model, engine, .. } = self;
+        short_hash(&format!("{:?}", (&model.parts, &model.made_from, model.bytes(), engine)))
+    }
 }
 
 struct Planner<'a> {

@@ -27,7 +27,7 @@ impl Desk {
             &self.app,
             choice,
             self.tools.as_ref().map(|tools| &tools.grants),
-            conversation,
+            connect::Asker::Aside(conversation),
         )?
         .0)
     }

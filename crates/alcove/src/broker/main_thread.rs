@@ -1,6 +1,5 @@
 //! What the broker knows of the conversation on whose behalf it works.
 
-use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use alcove_documents::check::Figures;
@@ -76,17 +75,7 @@ impl MainThread {
             return;
         };
         drop(state);
-        let request = Request {
-            system: &system,
-            messages: &messages,
-            tools: &tools,
-            may_call: true,
-            may_think,
-            max_output: 1,
-            schema: None,
-        };
-        // If it fails, the next step is only slower.
-        let _ = model.complete(&request, &mut |_| ControlFlow::Continue(()), cancel);
+        model.read_ahead(&system, &messages, &tools, may_think, cancel);
     }
 }
 

@@ -33,7 +33,7 @@ impl Forget {
         let runtime = app.runtime();
         runtime.stop_idle_engines()?;
         say(&format!(
-            "Forgot conversation {id}: its log, scratch folder and undo data, and what the ledger held of its contents."
+            "Forgot conversation {id}: its log, scratch folder, cache and undo data, and what the ledger held of its contents."
         ));
         if !others.is_empty() {
             say(&format!(

@@ -1,8 +1,9 @@
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use alcove_gate::Gate;
-use alcove_protocol::{Model, Problem, Result};
-use alcove_runtime::{Program, Runtime};
+use alcove_protocol::{Event, Model, Problem, Result};
+use alcove_runtime::{NativeBuild, Program, Ready, Runtime, Trial};
 use alcove_store::ModelChoice;
 
 use crate::app::App;
@@ -16,6 +17,9 @@ pub struct Setup {
     /// Save this model or server as the default. With neither, Alcove chooses again
     #[arg(long)]
     default: bool,
+    /// Measure which of the engine's settings are fastest with this model here, and keep them
+    #[arg(long, conflicts_with_all = ["server", "ocr", "engine", "toolbox", "packages"])]
+    tune: bool,
     /// Install Tesseract, which reads scans for a model without vision, and no model
     #[arg(long, conflicts_with_all = ["default", "model", "server"])]
     ocr: bool,
@@ -39,7 +43,9 @@ impl Setup {
         if self.engine {
             let runtime = app.runtime();
             runtime.begin_native_build()?;
-            say("Building the engine. It takes minutes, and goes on if you press Ctrl-C.");
+            if matches!(runtime.native_build(), NativeBuild::Running) {
+                say("Building the engine. It takes minutes, and goes on if you press Ctrl-C.");
+            }
             runtime.wait_for_native_build()?;
             say("Ready: the engine is built for this processor.");
         }
@@ -79,6 +85,12 @@ impl Setup {
         })?;
         let mut wants_native_build = false;
         if let Some(url) = &choice.server {
+            if self.tune {
+                return Err(Problem::new(format!(
+                    "The model is on {url}, which Alcove cannot tune"
+                ))
+                .hint("Name a model for Alcove's own engine with --model."));
+            }
             let server = connect::server(&app, url, &choice, None)?;
             say(&format!(
                 "Ready: {} on {}.",
@@ -91,6 +103,9 @@ impl Setup {
                 "Ready: {} with a window of {} tokens, on llama.cpp b{}.",
                 ready.model.name, ready.window, ready.engine.build
             ));
+            if self.tune {
+                tune(&app, &ready)?;
+            }
             wants_native_build = app.settings.offers_native_engine()
                 && app.runtime().would_gain_by_native_build(&ready.engine);
             choice.model = choice.model.and(Some(ready.model.name));
@@ -101,7 +116,7 @@ impl Setup {
         } else if choice != app.settings.model {
             say("To make this the default, add --default.");
         }
-        if self.model.is_empty() {
+        if self.model.is_empty() && !self.tune {
             offer(&app, "The toolbox", "--toolbox", |runtime| {
                 runtime.install_program(&app.toolbox())
             })?;
@@ -118,6 +133,26 @@ impl Setup {
         }
         Ok(())
     }
+}
+
+fn tune(app: &App, ready: &Ready) -> Result<()> {
+    let name = |arguments: &[String]| match arguments {
+        [] => "the engine's own settings".to_owned(),
+        _ => arguments.join(" "),
+    };
+    say("Timing a few settings, in seconds for the same work.\n Reading Writing Copying");
+    let runtime = Runtime { events: Arc::new(drop::<Event>), ..app.runtime() };
+    let kept = runtime.tune(ready, |Trial { arguments, times }| {
+        say(&match times {
+            Ok(times) => {
+                let columns = times.map(|time| format!("{:8.1}", time.as_secs_f64())).concat();
+                format!("{columns}  {}", name(arguments))
+            }
+            Err(problem) => format!("{:>24}  {}: {}", "failed", name(arguments), problem.cause),
+        });
+    })?;
+    say(&format!("Kept, for this model on this engine: {}.", name(&kept)));
+    Ok(())
 }
 
 /// The model is of use without it, so a no or a failure is only told.

@@ -1,30 +1,10 @@
-use alcove_gate::Ledger;
 use alcove_protocol::{Context, Problem, Result};
 use alcove_runtime::NativeBuild;
 
 use crate::app::App;
 use crate::cli::CommonFlags;
+use crate::home::{self, Part, Worth};
 use crate::terminal::{self, say};
-
-/// By name, since the home folder may hold other things.
-const REPLACEABLE: [(&str, &str); 4] = [
-    ("runtime", "engines, converted models and the toolbox"),
-    ("index", "the search index"),
-    ("answers", "what `alcove map` was answered"),
-    ("web-cache", "a day of searches and pages"),
-];
-const THE_PERSONS: [(&str, &str); 8] = [
-    ("conversations", "your conversations"),
-    ("undo", "the earlier versions of your files"),
-    ("ledger", "the record of what left this machine"),
-    ("keys", "your keys, those in the keyring too"),
-    ("connectors", "the short ids of mail and events"),
-    ("mcp", "MCP servers' own folders"),
-    (Ledger::COMMANDS, "the pages that your own commands fetched"),
-    ("settings.toml", "your settings"),
-];
-const NEVER_REMOVED: [(&str, &str); 2] =
-    [("output", "files that were made for you"), ("skills", "your own skills")];
 
 #[derive(clap::Args)]
 pub struct Uninstall {
@@ -41,17 +21,18 @@ pub struct Uninstall {
 impl Uninstall {
     pub fn run(self) -> Result<()> {
         let app = App::new(&self.flags)?;
-        let (mut going, mut staying) = (REPLACEABLE.to_vec(), NEVER_REMOVED.to_vec());
-        if self.all { &mut going } else { &mut staying }.extend(THE_PERSONS);
-        for parts in [&mut going, &mut staying] {
-            parts.retain(|(name, _)| app.home.join(name).symlink_metadata().is_ok());
-        }
+        let (going, staying): (Vec<&Part>, Vec<_>) = home::PARTS
+            .iter()
+            .filter(|part| part.within(&app.home).symlink_metadata().is_ok())
+            .partition(|part| {
+                part.worth == Worth::Replaceable || self.all && part.worth == Worth::Personal
+            });
         if self.confirm {
             check_idle(&app)?;
             if self.all {
                 app.keys().remove_all("")?;
             }
-            for path in going.iter().map(|(name, _)| app.home.join(name)) {
+            for path in going.iter().map(|part| part.within(&app.home)) {
                 let removed = if path.is_dir() {
                     alcove_store::remove_all(&path)
                 } else {
@@ -67,8 +48,9 @@ impl Uninstall {
             ("It keeps", &staying),
         ] {
             if !parts.is_empty() {
-                let rows =
-                    parts.iter().map(|(name, what)| vec![format!("  {name}"), (*what).to_owned()]);
+                let rows = parts
+                    .iter()
+                    .map(|part| vec![format!("  {}", part.name), part.holds.to_owned()]);
                 say(&format!("{verb}, in {}:\n{}", app.home.display(), terminal::table(rows)));
             }
         }

@@ -11,6 +11,7 @@ use alcove_passages::{Index, pack};
 use alcove_protocol::{BrokerJob, BrokerReply, Cancel, Context, Problem, Result};
 
 use crate::app::App;
+use crate::home;
 pub use extractor::run_helper;
 pub use scan::files_within;
 
@@ -84,7 +85,7 @@ impl FolderIndex {
     pub fn refreshed(app: &App, roots: &[PathBuf], job: Option<&dyn BrokerJob>) -> Result<Self> {
         // One index for each set of grants, so that none can hold a word that was not granted.
         let key = blake3::hash(format!("{roots:?}").as_bytes()).to_hex();
-        let folder = app.home.join("index").join(&key[..20]);
+        let folder = home::INDEX.within(&app.home).join(&key[..20]);
         let turn = wait_for_turn(&folder.with_extension("lock"), &app.cancel, job)?;
         let tesseract = app.runtime_beside(&[]).installed_tesseract();
         let present = scan::files(roots, tesseract.is_some())?;

@@ -19,6 +19,7 @@ use alcove_services::web::{self, Web};
 use alcove_skills::{Library, Origin};
 
 use crate::app::App;
+use crate::home;
 pub use material::Material;
 pub use page_reader::run_helper;
 
@@ -58,7 +59,7 @@ impl Services {
             connectors: Connectors {
                 scope: scope.clone(),
                 accounts: app.settings.accounts.clone(),
-                folder: app.home.join("connectors"),
+                folder: home::CONNECTORS.within(&app.home),
             },
             mcp: Mcp::new(
                 scope.clone(),
@@ -116,7 +117,7 @@ pub fn equip(app: &App, policy: &mut Policy) -> Result<()> {
 
 /// `None` while it is off.
 pub fn advisor(app: &App, material: Material) -> Result<Option<Box<dyn Advisor>>> {
-    let Some(settings) = app.settings.advisor.clone().filter(|_| !app.flags.offline) else {
+    let Some(settings) = app.advisor().cloned() else {
         return Ok(None);
     };
     let terms = app.settings.confidential.clone();

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use super::live::Live;
 use super::{Backend, Given};
 use crate::app::App;
+use crate::home;
 use crate::settings::Settings;
 
 /// Stands for a conversation, for what the settings have started.
@@ -116,14 +117,17 @@ impl Backend {
             .map(|own| model(&own.name, own.bytes(), true));
         let skills = app.skills(&app.flags.workspace()?);
         let parts = [
-            ("Conversations", &["conversations"][..]),
-            ("Undo history", &["undo"]),
-            ("Search index and caches", &["index", "answers", "web-cache", "commands"]),
-            ("Ledger", &["ledger"]),
-            ("Engine and toolbox", &["runtime"]),
+            ("Conversations", &[home::CONVERSATIONS][..]),
+            ("Undo history", &[home::UNDO]),
+            (
+                "Search index and caches",
+                &[home::INDEX, home::ANSWERS, home::WEB_CACHE, home::COMMANDS],
+            ),
+            ("Ledger", &[home::LEDGER]),
+            ("Engine and toolbox", &[home::RUNTIME]),
         ];
-        let used = parts.map(|(name, folders)| {
-            (name, folders.iter().map(|folder| bytes_in(&app.home.join(folder))).sum())
+        let used = parts.map(|(name, parts)| {
+            (name, parts.iter().map(|part| bytes_in(&part.within(&app.home))).sum())
         });
         let used = used
             .into_iter()

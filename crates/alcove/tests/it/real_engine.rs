@@ -99,6 +99,7 @@ fn from_an_empty_home_to_real_tool_calls() {
     the_engine_is_private_shared_and_warm(&real);
     the_engine_comes_back_after_a_crash(&real);
     the_prompt_is_read_while_the_person_types(&real);
+    a_resumed_conversation_gets_its_cache_back_from_the_disk(&real);
     local_files_and_folders_are_models_too(&real);
     an_unknown_architecture_is_not_downloaded(&real);
     a_llama_server_of_ones_own_works(&real);
@@ -143,6 +144,36 @@ fn the_prompt_is_read_while_the_person_types(real: &Real) {
     let events = assert_ran_a_tool(&real.run(&["--model", MODEL]).ends());
     let first = events.iter().find(|event| event["type"] == "usage").unwrap();
     assert!(first["cached_tokens"].as_u64() > Some(100), "{first}");
+}
+
+fn a_resumed_conversation_gets_its_cache_back_from_the_disk(real: &Real) {
+    let turn = |arguments: &[&str]| {
+        let flags = ["--json", "--max-steps", "1", "--model", MODEL];
+        let events = real.alcove(&[arguments, &flags].concat()).ends().events();
+        let usage = events.iter().find(|event| event["type"] == "usage").unwrap();
+        let id = events.last().unwrap()["conversation"].as_str().unwrap().to_owned();
+        (id, usage["cached_tokens"].as_u64().unwrap())
+    };
+    let caches = || {
+        let files = walk(&real.scene.state.join("runtime/caches"));
+        files.into_iter().filter(|path| path.is_file()).count()
+    };
+    let figures = String::from_iter((1000..1350).map(|number| format!(" {number}")));
+    let (id, _) = turn(&["run", &format!("How many figures are these?{figures}")]);
+    assert_eq!(caches(), 0);
+    real.alcove(&["models", "stop"]).succeeds();
+    assert_eq!(caches(), 1);
+    assert!(turn(&["resume", &id, "Say hello."]).1 > 2000);
+
+    // Another conversation takes the slot before the engine stops.
+    std::fs::remove_file(walk(&real.scene.state.join("runtime/caches").join(&id)).pop().unwrap())
+        .unwrap();
+    turn(&["run", "Say hello."]);
+    real.alcove(&["models", "stop"]).succeeds();
+    assert!(turn(&["resume", &id, "Say it again."]).1 > 2000);
+
+    real.alcove(&["forget", &id]).succeeds();
+    assert_eq!(caches(), 0);
 }
 
 fn local_files_and_folders_are_models_too(real: &Real) {
@@ -261,4 +292,12 @@ fn setup_builds_a_faster_engine_while_the_stock_one_serves() {
     assert_ran_a_tool(&real.run(&["--offline"]).ends());
     let native = real.scene.state.join("runtime/engines/native-");
     assert_eq!(processes_with(native.to_str().unwrap()).len(), 1);
+
+    let tuned = real.alcove(&["setup", "--tune", "--offline"]).succeeds().says("ngram-mod").stdout;
+    assert!(!tuned.contains("failed"), "{tuned}");
+    assert_ran_a_tool(&real.run(&["--offline"]).ends());
+    let kept = tuned.split_once("on this engine: ").unwrap().1.trim_end().trim_end_matches('.');
+    let speculates =
+        processes_with("--spec-type").contains(&processes_with(native.to_str().unwrap())[0]);
+    assert_eq!(speculates, kept.contains("--spec-type"));
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use alcove_protocol::Problem;
 
-use super::supervisor::{EXIT, LOG, Spec};
+use super::folder::{EXIT, LOG, Spec};
 
 const KILLED: i32 = 9;
 const ILLEGAL_INSTRUCTION: i32 = 4;

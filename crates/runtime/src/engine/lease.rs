@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, SystemTime};
@@ -14,7 +13,9 @@ use alcove_protocol::{
 };
 
 use super::crash::Crash;
-use super::supervisor::{ALIVE, EXIT, HELPER, LOG, SOCKET, SPEC, Spec, USERS};
+use super::folder::{ALIVE, EXIT, Folder, HOLDER, LOG, SOCKET, SPEC, Spec, USERS, is_held};
+use super::slot::Claim;
+use super::supervisor::HELPER;
 use crate::source::Source;
 use crate::{Catalogue, Ready, Runtime};
 
@@ -22,9 +23,8 @@ const MOST_RESTARTS: u32 = 2;
 
 /// While this lives, the engine is not idle.
 pub struct Lease {
-    path: PathBuf,
-    /// The socket is reached through this handle, since its whole path may be too long.
-    folder: File,
+    folder: Folder,
+    claim: Claim,
     _users: File,
     spec: Spec,
     supervisor: PathBuf,
@@ -89,20 +89,27 @@ impl Runtime {
             .filter(|folder| Spec::read(folder).is_ok_and(|spec| suits(&spec)));
         // One that has crashed and is still in use is about to be restarted, so it is joined too.
         Ok(folders.find_map(|folder| {
-            (is_alive(&folder) || is_locked(&folder.join(USERS)))
-                .then(|| self.lease(folder).ok())?
+            (is_alive(&folder) || is_in_use(&folder)).then(|| self.lease(folder).ok())?
         }))
     }
 
-    pub(crate) fn new_engine(&self, ready: &Ready, asked_for: Option<u32>) -> Result<Lease> {
+    /// `tuned` are the arguments that make it faster.
+    pub(crate) fn new_engine(
+        &self,
+        ready: &Ready,
+        asked_for: Option<u32>,
+        tuned: &[String],
+    ) -> Result<Lease> {
         let spec = Spec {
             model: ready.model.name.clone(),
             made_from: ready.model.made_from.clone(),
             window: ready.window,
             asked_for,
             program: ready.engine.program.clone(),
-            arguments: arguments(ready),
+            arguments: [&arguments(ready), tuned].concat(),
             keep_warm: self.keep_warm,
+            pairing: ready.pairing(),
+            cache_per_token: ready.model.header().map_or(0, |header| header.cache_per_token),
         };
         let create = || {
             fs::create_dir_all(self.folder.join("running"))?;
@@ -126,8 +133,8 @@ impl Runtime {
         let (supervisor, gate, events) =
             (self.program.clone(), self.gate.clone(), self.events.clone());
         Ok(Lease {
-            folder: File::open(&path)?,
-            path,
+            folder: Folder::open(path)?,
+            claim: Claim::new(spec.cache_per_token),
             _users: users,
             spec,
             supervisor,
@@ -135,6 +142,22 @@ impl Runtime {
             events,
             restarts: 0,
         })
+    }
+
+    /// Its cache goes to the disk when the engine would lose it, and comes back with the next request.
+    pub fn cache_conversation(&self, lease: &mut Lease, id: &str) {
+        lease.claim.cache = Some(self.caches_of(id).join(&lease.spec.pairing));
+    }
+
+    pub fn forget_conversation(&self, id: &str) -> Result<()> {
+        match fs::remove_dir_all(self.caches_of(id)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed.context("Cannot remove the conversation's cache"),
+        }
+    }
+
+    fn caches_of(&self, conversation: &str) -> PathBuf {
+        self.folder.join("caches").join(conversation)
     }
 
     fn engine_folders(&self) -> impl Iterator<Item = PathBuf> {
@@ -162,6 +185,7 @@ fn arguments(ready: &Ready) -> Vec<String> {
         ("--cache-ram", (ready.prompt_cache >> 20).to_string()),
         // Each is a copy of a hybrid model's state, and the default of 32 takes gigabytes.
         ("--ctx-checkpoints", "8".to_owned()),
+        ("--slot-save-path", ".".to_owned()),
     ];
     pairs.extend(model.projector.as_ref().map(|projector| ("--mmproj", text(projector))));
     let switches = [
@@ -178,11 +202,17 @@ fn arguments(ready: &Ready) -> Vec<String> {
 }
 
 fn is_alive(folder: &Path) -> bool {
-    File::open(folder.join(ALIVE)).is_ok_and(|file| file.try_lock_shared().is_err())
+    is_held(&folder.join(ALIVE))
 }
 
-fn is_locked(path: &Path) -> bool {
-    File::open(path).is_ok_and(|file| file.try_lock().is_err())
+fn is_in_use(folder: &Path) -> bool {
+    File::open(folder.join(USERS)).is_ok_and(|file| file.try_lock().is_err())
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let _ = self.claim.leave(&self.folder);
+    }
 }
 
 impl Lease {
@@ -192,7 +222,7 @@ impl Lease {
     }
 
     pub fn link(&self) -> Result<Link> {
-        self.gate.engine(Path::new(&format!("/proc/self/fd/{}/{SOCKET}", self.folder.as_raw_fd())))
+        self.gate.engine(&self.folder.socket())
     }
 
     /// Starts the engine if it is down, and waits for it to load. Loading has no deadline.
@@ -201,10 +231,11 @@ impl Lease {
         let mut started_here = false;
         while !link.ask("/health", None).is_ok_and(|response| response.is_success()) {
             self.gate.cancel.check()?;
-            let alive = File::open(self.path.join(ALIVE)).context("The engine's folder is gone")?;
+            let alive =
+                File::open(self.folder.path.join(ALIVE)).context("The engine's folder is gone")?;
             if alive.try_lock().is_ok() {
-                if self.path.join(LOG).exists() {
-                    let crash = Crash::examine(&self.path, &self.spec);
+                if self.folder.path.join(LOG).exists() {
+                    let crash = Crash::examine(&self.folder.path, &self.spec);
                     if started_here || crash.is_final || self.restarts == MOST_RESTARTS {
                         return Err(crash.problem);
                     }
@@ -225,14 +256,14 @@ impl Lease {
     }
 
     fn start_supervisor(&self, alive: File) -> io::Result<()> {
-        for stale in [SOCKET, EXIT] {
-            let _ = fs::remove_file(self.path.join(stale));
+        for stale in [SOCKET, EXIT, HOLDER] {
+            let _ = fs::remove_file(self.folder.path.join(stale));
         }
-        let log = File::create(self.path.join(LOG))?;
+        let log = File::create(self.folder.path.join(LOG))?;
         let mut command = Command::new(&self.supervisor);
         command
             .arg(HELPER)
-            .arg(&self.path)
+            .arg(&self.folder.path)
             .current_dir("/")
             .stdin(alive)
             .stdout(log.try_clone()?)
@@ -260,7 +291,11 @@ impl<M: Model> Model for Supervised<M> {
         on_delta: OnDelta<'_>,
         cancel: &Cancel,
     ) -> Result<Completion, ModelError> {
+        let Lease { claim, folder, .. } = &mut self.lease;
+        let _ = claim.take(folder, cancel);
         let result = self.model.complete(request, on_delta, cancel);
+        let usage = result.as_ref().ok().and_then(|completion| completion.usage);
+        claim.tokens = usage.map_or(0, |usage| usage.prompt_tokens);
         if let Err(ModelError::Transient(problem)) = result {
             self.lease.wait_until_ready()?;
             return Err(ModelError::Transient(Problem::new(problem.cause).hint(

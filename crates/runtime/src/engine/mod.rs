@@ -3,9 +3,12 @@
 mod builds;
 mod crash;
 mod finder;
+mod folder;
 mod lease;
 mod native;
+mod slot;
 mod supervisor;
+mod tuning;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -14,6 +17,7 @@ pub(crate) use finder::{Finder, Found};
 pub use lease::{Lease, Running, Supervised};
 pub use native::NativeBuild;
 pub use supervisor::run_helper;
+pub use tuning::Trial;
 
 #[derive(Clone, Debug)]
 pub struct Engine {

@@ -11,6 +11,7 @@ use alcove_protocol::{Cancel, Context, Problem, Result};
 use bytesize::GIB;
 use serde::Deserialize;
 
+use super::folder::is_held;
 use crate::conda::{self, Forge};
 use crate::source::short_hash;
 use crate::source_package::SourcePackage;
@@ -57,11 +58,11 @@ impl Runtime {
     pub fn native_build(&self) -> NativeBuild {
         let log = self.building_folder().join(LOG);
         // Before the look for the engine, so that a build which ends between the two is not taken to have failed.
-        let is_running = File::open(&log).map(|log| log.try_lock_shared().is_err());
+        let is_running = log.exists().then(|| is_held(&log));
         match is_running {
             _ if conda::is_complete(&self.native_prefix()) => NativeBuild::Done,
-            Ok(true) => NativeBuild::Running,
-            Ok(false) => NativeBuild::Failed(
+            Some(true) => NativeBuild::Running,
+            Some(false) => NativeBuild::Failed(
                 Problem::new(format!(
                     "The engine's build did not finish. {} says how far it came",
                     log.display()
@@ -70,7 +71,7 @@ impl Runtime {
                     "`alcove setup --engine` goes on with it. The stock engine works without it.",
                 ),
             ),
-            Err(_) => NativeBuild::NotBegun,
+            None => NativeBuild::NotBegun,
         }
     }
 

@@ -1,51 +1,20 @@
 //! The detached process that owns one `llama-server`, and ends it once nobody has used it for a while.
-//!
-//! They share a private folder, whose files are the whole protocol. Locks die with their holder,
-//! so a crash on either side leaves nothing stale.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
-use serde::{Deserialize, Serialize};
+use super::folder::{EXIT, Folder, SPEC, Spec, USERS};
+use super::slot;
 
 pub(super) const HELPER: &str = "__engine";
-/// What to run. Removing it tells the supervisor to stop.
-pub(super) const SPEC: &str = "spec.json";
-/// Locked by the supervisor for as long as it lives.
-pub(super) const ALIVE: &str = "alive";
-/// Each run holds a shared lock on it. Its time is that of the last use.
-pub(super) const USERS: &str = "users";
-/// Holds the signal that killed the server, or 0, once it has ended by itself.
-pub(super) const EXIT: &str = "exit";
-pub(super) const LOG: &str = "engine.log";
-pub(super) const SOCKET: &str = "engine.sock";
-
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Spec {
-    pub model: String,
-    pub made_from: String,
-    pub window: u32,
-    /// The window that the person asked for. Without one, it is the largest that fitted.
-    pub asked_for: Option<u32>,
-    pub program: PathBuf,
-    pub arguments: Vec<String>,
-    pub keep_warm: Duration,
-}
-
-impl Spec {
-    pub(super) fn read(folder: &Path) -> io::Result<Self> {
-        Ok(serde_json::from_slice(&fs::read(folder.join(SPEC))?)?)
-    }
-}
-
-/// Becomes the supervisor, if `arguments` say so. Its standard input is the lock on [`ALIVE`].
+/// Becomes the supervisor, if `arguments` say so. Its standard input is the lock that says it is alive.
 pub fn run_helper(arguments: &[OsString]) -> Option<ExitCode> {
     let [name, folder] = arguments else { return None };
     (name == HELPER).then(|| {
@@ -92,6 +61,7 @@ fn supervise(folder: &Path) -> io::Result<()> {
         }
         std::thread::sleep(LOOK_EVERY);
     }
+    let _ = Folder::open(folder.to_owned()).and_then(|folder| slot::save_before_stopping(&folder));
     server.kill()?;
     server.wait()?;
     fs::remove_dir_all(folder)
