@@ -39,6 +39,14 @@ def unzipped(file):
     return b"".join(unzipped(io.BytesIO(data)) if name.endswith(".xlsx") else data for name, data in parts)
 
 
+def parse(source, writer):
+    return pypdf.generic.read_object(io.BytesIO(source.encode()), writer)
+
+
+def stream(writer, text, fields=""):
+    return writer._add_object(parse(f"<< {fields} /Length {len(text)} >>\nstream\n{text}\nendstream", writer))
+
+
 def resolved(path, dropped):
     """Each paragraph's text and whether it is in a table, once all `ins` or all `del` are taken out."""
     paragraphs, text = [], ""
@@ -197,7 +205,11 @@ class Kit(unittest.TestCase):
         add_sheet(book, "Sums", pandas.DataFrame({"A": [1]}), {"B": '=COUNTIF({Jane Doe!Who},"Jane Doe")'})
         book.save("j.xlsx")
         for source in ("j.docx", "a.pptx", "j.xlsx"):
-            said = self.alcove("redact", source, "x" + source, "jane doe", *["55512345"] * (source == "j.xlsx"))
+            command = ["redact", source, "x" + source, "jane doe"]
+            if source != "j.xlsx":
+                self.assertIn("--keep-pictures", self.alcove(*command, status=1))
+                self.assertFalse(Path("x" + source).exists())
+            said = self.alcove(*command, "55512345" if source == "j.xlsx" else "--keep-pictures")
             self.assertIsNone(re.search(rb"(?i)jane|doe\b|55512345|/thumbnail", unzipped("x" + source)), source)
             self.assertEqual("could not be searched" in said, source != "j.xlsx")
         self.assertEqual(openpyxl.load_workbook("xj.xlsx")["Sums"]["B2"].value, "=COUNTIF('_____'!$A$2:$A$2,\"█████\")")
@@ -207,28 +219,24 @@ class Kit(unittest.TestCase):
         self.assertEqual(Path("u.txt").read_bytes().decode(), "█████ █████\r\n")
 
     def test_redact_pdf_leaves_nothing_of_the_page(self):
-        def parse(source):
-            return pypdf.generic.read_object(io.BytesIO(source.encode()), writer)
-
-        def stream(text, fields=""):
-            return writer._add_object(parse(f"<< {fields} /Length {len(text)} >>\nstream\n{text}\nendstream"))
-
         writer, font = pypdf.PdfWriter(), "/Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >>"
         text = "BT /F 20 Tf 20 100 Td (Paid to Jane) Tj 0 -30 Td (Doe today) Tj ET"
-        form = stream(text, f"/Subtype /Form /BBox [0 0 200 200] /Resources << {font} >>")
-        shared = writer._add_object(parse(f"<< {font} /XObject << /X {form.idnum} 0 R >> >>"))
+        form = stream(writer, text, f"/Subtype /Form /BBox [0 0 200 200] /Resources << {font} >>")
+        shared = writer._add_object(parse(f"<< {font} /XObject << /X {form.idnum} 0 R >> >>", writer))
         for drawing in ("/X Do", "BT /F 9 Tf 20 100 Td (A page that is to stay as it is) Tj ET", "0 0 9 9 re f"):
             page = writer.add_blank_page(200, 200)
-            page.update(parse(f"<< /Resources {shared.idnum} 0 R /Contents {stream(drawing).idnum} 0 R >>"))
+            contents = stream(writer, drawing).idnum
+            page.update(parse(f"<< /Resources {shared.idnum} 0 R /Contents {contents} 0 R >>", writer))
         field = "<< /Subtype /Widget /FT /Tx /T (n) /V (Jane Doe signed) /DA (/F 9 Tf 0 g) /F 4 /Rect [9 9 150 30] >>"
-        widget = writer.add_annotation(0, parse(field)).indirect_reference.idnum
-        writer.root_object.update(parse(f"<< /AcroForm << /Fields [{widget} 0 R] /DR << {font} >> >> >>"))
+        widget = writer.add_annotation(0, parse(field, writer)).indirect_reference.idnum
+        writer.root_object.update(parse(f"<< /AcroForm << /Fields [{widget} 0 R] /DR << {font} >> >> >>", writer))
         writer.add_annotation(1, Link(rect=(0, 0, 9, 9), url="https://example.com/jane_doe"))
         writer.add_outline_item("On Jane Doe", 0)
         writer.add_attachment("note.txt", b"Jane Doe")
         writer.add_metadata({"/Author": "Jane Doe"})
         writer.write("j.pdf")
-        self.assertRegex(self.alcove("redact", "j.pdf", "x.pdf", "Jane Doe"), r"NOT searched.*1 page \(3\)")
+        self.assertIn("drawings on 1 page (3)", self.alcove("redact", "j.pdf", "x.pdf", "Jane Doe", status=1))
+        self.alcove("redact", "j.pdf", "x.pdf", "Jane Doe", "--keep-pictures")
         reader = pypdf.PdfReader("x.pdf")
         for item in map(reader.get_object, range(1, reader.trailer["/Size"])):
             self.assertNotIn(b"jane", (repr(item).encode() + getattr(item, "get_data", bytes)()).lower())
@@ -236,6 +244,17 @@ class Kit(unittest.TestCase):
         self.assertEqual((len(reader.pages[1].images), reader.outline[0].title), (0, "On █████"))
         picture = pypdfium2.PdfDocument("x.pdf")[0].render().to_pil().convert("L")
         self.assertEqual(picture.crop((92, 86, 128, 100)).getextrema(), (0, 0))
+
+    def test_redact_a_name_that_runs_over_a_page_break(self):
+        writer, font = pypdf.PdfWriter(), "/Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >>"
+        for first, second in (("It was paid to Jane", "Page 1"), ("Report", "Doe on Monday")):
+            text = f"BT /F 12 Tf 20 100 Td ({first}) Tj 0 -30 Td ({second}) Tj ET"
+            page = writer.add_blank_page(200, 200)
+            page.update(parse(f"<< /Resources << {font} >> /Contents {stream(writer, text).idnum} 0 R >>", writer))
+        writer.write("k.pdf")
+        self.alcove("redact", "k.pdf", "y.pdf", "Jane Doe")
+        text = " ".join(page.extract_text() for page in pypdf.PdfReader("y.pdf").pages)
+        self.assertRegex(text, r"paid to █\s+Page 1\s+Report\s+█ on Monday")
 
     def test_render(self):
         paths = self.alcove("render", "a.pdf", "--pages", "1-2", "--out", "pages").split()

@@ -45,6 +45,7 @@ FIXED_NAMES = names("compatSetting lsdException font gd cond attr tableStyleInfo
 
 
 def redact_office(content: bytes, name: str, terms: Terms) -> tuple[bytes, list[str]]:
+    """Also says what could not be searched."""
     unsearched: list[str] = []
     result = scrub_package(Package(content, name), terms, unsearched)
     verify_package(Package(result, name), terms)
@@ -52,8 +53,7 @@ def redact_office(content: bytes, name: str, terms: Terms) -> tuple[bytes, list[
     kinds = [
         count(n, noun) for n, noun in ((pictures, "picture"), (len(unsearched) - pictures, "embedded object")) if n
     ]
-    warning = f"WARNING: {' and '.join(kinds)} could not be searched, and may show a term. Tell the user."
-    return result, [warning] if kinds else []
+    return result, kinds
 
 
 def parsed(package: Package, part: str) -> Any:

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from itertools import pairwise, product
 from typing import Any
 
 import pypdfium2
@@ -20,9 +21,11 @@ PRIVATE_KEYS = ("/Metadata", "/PieceInfo", "/AF")
 # Strings that are data or the format's own words.
 STRUCTURAL_KEYS = ("/Registry", "/Ordering", "/CharSet", "/FontFamily", "/Panose", "/ColorSpace", "/Producer", "/DA")
 SCANNED_BELOW = 20
+MARGIN_LINES = 5
 
 
-def redact_pdf(content: bytes, terms: Terms) -> tuple[bytes, list[str]]:
+def redact_pdf(content: bytes, terms: Terms) -> tuple[bytes, str, list[str]]:
+    """Also says what was done, and what could not be searched."""
     try:
         opened = pypdfium2.PdfDocument(content)
     except pypdfium2.PdfiumError:
@@ -33,9 +36,9 @@ def redact_pdf(content: bytes, terms: Terms) -> tuple[bytes, list[str]]:
     for text in (*strings(original.trailer), *attachments(original)):
         terms.spans(text)
     pdf, reader, writer = pypdfium2.PdfDocument(flat), PdfReader(io.BytesIO(flat)), PdfWriter()
-    redrawn = []
+    redrawn, cut = [], cut_by_page_breaks([page_text(page) for page in pdf], terms)
     for number, (page, source) in enumerate(zip(pdf, reader.pages, strict=True), 1):
-        spans = terms.spans(page_text(page))
+        spans = terms.spans(page_text(page)) + cut[number - 1]
         keep_only_drawing(source)
         verify_locatable(page_text(page), source.extract_text(), number, terms)
         if spans or any(terms.spans(text) for text in unshown_text(source)):
@@ -48,7 +51,23 @@ def redact_pdf(content: bytes, terms: Terms) -> tuple[bytes, list[str]]:
     result = io.BytesIO()
     writer.write(result)
     verify(result.getvalue(), terms)
-    return result.getvalue(), remarks(pdf, redrawn)
+    done = f"Redrew {pages(redrawn)} as pictures." if redrawn else "No page held a term."
+    return result.getvalue(), f"{done} Forms are flattened; comments and attachments are dropped.", unsearched(pdf)
+
+
+def cut_by_page_breaks(texts: list[str], terms: Terms) -> list[list[tuple[int, int]]]:
+    """For each page, its parts of the terms that run on to the next. A footer and a header may lie between."""
+    lines = [list(re.finditer(r"[^\r\n]+", text)) for text in texts]
+    spans: list[set[tuple[int, int]]] = [set() for _ in texts]
+    for index, (before, after) in enumerate(pairwise(lines)):
+        for last, first in product(before[-MARGIN_LINES:], after[:MARGIN_LINES]):
+            seam = len(last[0])
+            for start, end, term in terms.matches(f"{last[0]}\n{first[0]}"):
+                if start < seam < end - 1:
+                    terms.found[term] += 1
+                    spans[index].add((last.start() + start, last.end()))
+                    spans[index + 1].add((first.start(), first.start() + end - seam - 1))
+    return [sorted(page) for page in spans]
 
 
 def verify_locatable(located: str, second_reading: str, number: int, terms: Terms) -> None:
@@ -191,11 +210,12 @@ def verify(content: bytes, terms: Terms) -> None:
         terms.verify_gone(text, "the file's structure")
 
 
-def remarks(pdf: Any, redrawn: list[int]) -> list[str]:
-    def pages(numbers: list[int]) -> str:
-        listed = ", ".join(map(str, numbers[:12])) + (", …" if len(numbers) > 12 else "")
-        return f"{count(len(numbers), 'page')} ({listed})"
+def pages(numbers: list[int]) -> str:
+    listed = ", ".join(map(str, numbers[:12])) + (", …" if len(numbers) > 12 else "")
+    return f"{count(len(numbers), 'page')} ({listed})"
 
+
+def unsearched(pdf: Any) -> list[str]:
     scanned, illustrated = [], []
     for number, page in enumerate(pdf, 1):
         kinds = {item.type for item in page.get_objects()}
@@ -203,11 +223,5 @@ def remarks(pdf: Any, redrawn: list[int]) -> list[str]:
             scanned.append(number)
         elif pdfium.FPDF_PAGEOBJ_IMAGE in kinds:
             illustrated.append(number)
-    lines = [f"Redrew {pages(redrawn)} as pictures. Forms are flattened; comments and attachments are dropped."]
-    if not redrawn:
-        lines = ["No page held a term. Forms are flattened; comments and attachments are dropped."]
-    if scanned:
-        lines.append(f"WARNING: scans or drawings were NOT searched or redacted: {pages(scanned)}. Tell the user.")
-    if illustrated:
-        lines.append(f"WARNING: pictures could not be searched, and may show a term: {pages(illustrated)}.")
-    return lines
+    kinds_found = (("scans or drawings", scanned), ("pictures", illustrated))
+    return [f"{kind} on {pages(numbers)}" for kind, numbers in kinds_found if numbers]
