@@ -6,6 +6,12 @@ import { button, byId, fill, lastPart, make, prose } from "./dom.js";
 /** @typedef {import("./api.js").Json} Json */
 /** @typedef {{id: string, path: string}} Place */
 
+/** The oldest Chromium in which a frame was seen to be kept from WebRTC. Elsewhere a script could send data that way. */
+const FIRST_SEALED = 156;
+/** @type {{brand: string, version: string}[]} */
+const brands = Object(navigator).userAgentData?.brands ?? [];
+const isSealed = brands.some(({ brand, version }) => brand === "Chromium" && Number(version) >= FIRST_SEALED);
+
 /** @type {Element | null} */
 let opener = null;
 let latest = 0;
@@ -53,7 +59,8 @@ export async function openFile(place, page = 1) {
   const actions = preview.kind === "web"
     ? [make("a", { class: "quiet", href: preview.url, title: preview.url, target: "_blank", rel: "noreferrer" }, "Visit the page")]
     : [preview.can_open && button("Open", () => post("open", place), "quiet"), downloadLink(place)];
-  show(preview.name, [...pager, ...actions], previewOf(place, preview, true));
+  const inert = preview.kind === "frame" && !isSealed && make("span", { class: "faint" }, "Scripts are off in this browser");
+  show(preview.name, [...pager, inert, ...actions], previewOf(place, preview, isSealed));
 }
 
 /** @param {Place} place @param {string} turn */

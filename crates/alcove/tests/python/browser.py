@@ -137,6 +137,12 @@ def hostile(page):
     assert "Reached the API" not in frame.locator("body").inner_text()
     page.wait_for_timeout(2500)
     assert "Taken" not in page.title()
+    # Any other browser.
+    page.add_init_script("Object.defineProperty(navigator, 'userAgentData', {value: undefined})")
+    page.reload()
+    press(page, "board.html")
+    expect(page.get_by_text("Scripts are off")).to_be_visible()
+    expect(page.locator("#panel iframe")).to_have_attribute("sandbox", "")
 
 
 def first_run(page):
