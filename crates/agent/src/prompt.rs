@@ -185,7 +185,7 @@ fn listing(folder: &Path) -> String {
         .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
     let named = |entry: std::fs::DirEntry| {
         let slash = if entry.file_type().is_ok_and(|kind| kind.is_dir()) { "/" } else { "" };
-        format!("{}{slash}", entry.file_name().to_string_lossy())
+        format!("{}{slash}", alcove_protocol::names::to_text(entry.file_name()))
     };
     let mut names: Vec<_> = entries.take(LISTING_TOKENS).map(named).collect();
     names.sort();

@@ -114,7 +114,7 @@ impl Workbench {
 
     fn make_read_only(&mut self, folder: &Path, reason: &str) -> Result<String> {
         let (shown, output) = (folder.display(), self.output_folder.display());
-        let hint = "Work in a smaller folder, or raise the limits under [undo] in the settings.";
+        let hint = "Work in a smaller folder, or make room: on the disk, or in the limits under [undo] in the settings.";
         if folder == self.output_folder {
             return Err(Problem::new(format!("Changes to {shown} could not be undone: {reason}"))
                 .hint(hint));

@@ -25,6 +25,13 @@ mod warming;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    run().and_then(|status| terminal::check_output().map(|()| status)).unwrap_or_else(|problem| {
+        terminal::show_problem(&problem);
+        ExitCode::FAILURE
+    })
+}
+
+fn run() -> alcove_protocol::Result<ExitCode> {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let helpers = [
         alcove_sandbox::run_helper,
@@ -38,15 +45,11 @@ fn main() -> ExitCode {
         ui::run_helper,
     ];
     if let Some(status) = helpers.iter().find_map(|run| run(&arguments)) {
-        return status;
+        return Ok(status);
     }
-    let result = if alcove_sandbox::is_inside_sandbox() {
+    if alcove_sandbox::is_inside_sandbox() {
         broker::run_inside(&arguments)
     } else {
         cli::Cli::of(arguments).command.run()
-    };
-    result.unwrap_or_else(|problem| {
-        terminal::show_problem(&problem);
-        ExitCode::FAILURE
-    })
+    }
 }

@@ -117,7 +117,9 @@ impl Settings {
         let mut settings = Self { version: VERSION, ..Self::load(home)? };
         change(&mut settings);
         let text = toml::to_string(&settings).with_context(what)?;
-        let mut file = tempfile::NamedTempFile::new_in(home).with_context(what)?;
+        let mut file = tempfile::NamedTempFile::new_in(home)
+            .with_context(what)
+            .map_err(Problem::in_own_folder)?;
         file.write_all(text.as_bytes())
             .and_then(|()| file.as_file().sync_data())
             .with_context(what)?;

@@ -7,7 +7,7 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use alcove_protocol::{Context, Result};
+use alcove_protocol::{Context, Problem, Result};
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -172,7 +172,9 @@ impl Ledger {
             }
             append(&self.folder.join("ledger.jsonl"), &record)
         };
-        write().context("Cannot write the ledger, so nothing was sent")
+        write()
+            .context("Cannot write the ledger, so nothing was sent")
+            .map_err(Problem::in_own_folder)
     }
 
     pub(crate) fn settle(&self, id: &str, cost: f64) -> Result<()> {
@@ -187,10 +189,12 @@ impl Ledger {
 
     /// Oldest first.
     pub fn records(&self) -> Result<Vec<Record>> {
+        self.read_records(&mut 0)
+    }
+
+    fn read_records(&self, damaged: &mut usize) -> Result<Vec<Record>> {
         let mut records = Vec::<Record>::new();
-        for line in
-            read_lines(&self.folder.join("ledger.jsonl")).context("Cannot read the ledger")?
-        {
+        for line in read_lines(&self.folder.join("ledger.jsonl"), damaged)? {
             match line {
                 Line::Record(record) => records.push(record),
                 Line::Settlement(Settlement { settles, cost, .. }) => {
@@ -203,17 +207,18 @@ impl Ledger {
         Ok(records)
     }
 
-    /// Visits each record with what was sent, unless that has been forgotten.
+    /// Visits each record with what was sent, unless that has been forgotten. Returns how many
+    /// lines were too damaged to read.
     pub fn replay(
         &self,
         mut visit: impl FnMut(&Record, Option<Sent<'_>>) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<usize> {
+        let mut damaged = 0;
         let (mut conversations, mut bodies) = (HashMap::new(), HashMap::<String, String>::new());
-        for record in self.records()? {
+        for record in self.read_records(&mut damaged)? {
             if !conversations.contains_key(&record.conversation) {
                 let contents: Vec<Content> =
-                    read_lines(&self.contents_file(record.conversation.as_deref()))
-                        .context("Cannot read the ledger")?;
+                    read_lines(&self.contents_file(record.conversation.as_deref()), &mut damaged)?;
                 let by_id = contents.into_iter().map(|content| (content.id.clone(), content));
                 conversations
                     .insert(record.conversation.clone(), HashMap::<_, _>::from_iter(by_id));
@@ -226,11 +231,13 @@ impl Ledger {
             };
             let mut body = follows.and_then(|earlier| bodies.remove(&earlier)).unwrap_or_default();
             body.truncate(body.floor_char_boundary(shared));
+            // What it shared with a body that is lost must not pass for never sent.
+            body += &"?".repeat(shared.min(record.bytes).saturating_sub(body.len()));
             body += &rest;
             visit(&record, Some(Sent { gist: &gist, url: &url, body: &body }))?;
             bodies.insert(id, body);
         }
-        Ok(())
+        Ok(damaged)
     }
 
     /// Removes what a conversation sent. When and where it was sent stays.
@@ -262,15 +269,20 @@ fn append(path: &Path, value: &impl Serialize) -> io::Result<()> {
     file.sync_data()
 }
 
-fn read_lines<T: DeserializeOwned>(path: &Path) -> io::Result<Vec<T>> {
+fn read_lines<T: DeserializeOwned>(path: &Path, damaged: &mut usize) -> Result<Vec<T>> {
     let file = match File::open(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        other => other?,
+        other => other.context("Cannot read the ledger")?,
     };
-    let lines = BufReader::new(file).split(b'\n');
-    lines
-        .filter_map(|line| line.map(|line| serde_json::from_slice(&line).ok()).transpose())
-        .collect()
+    let mut values = Vec::new();
+    for line in BufReader::new(file).split(b'\n') {
+        match serde_json::from_slice(&line.context("Cannot read the ledger")?) {
+            Ok(value) => values.push(value),
+            // A line that merely stops short was being written at a crash, so nothing was sent.
+            Err(error) => *damaged += usize::from(!error.is_eof()),
+        }
+    }
+    Ok(values)
 }
 
 #[cfg(test)]
@@ -322,6 +334,27 @@ mod tests {
                 .map(|(which, text)| (*which == 1).then(|| text.clone()))
                 .collect::<Vec<_>>()
         );
+    }
+
+    #[test]
+    fn a_body_that_follows_a_damaged_one_shows_what_is_missing() {
+        let folder = tempfile::tempdir().unwrap();
+        let ledger = Ledger::new(folder.path().into());
+        let mut earlier = None;
+        for body in ["abc", "abcdef"] {
+            let record = Record::new("host", "test", Approval::Flag);
+            let this = Earlier { id: record.id.clone(), body: body.into() };
+            let sent = Sent { body, ..Sent::default() };
+            ledger.write_after(record, Some(sent), earlier.replace(this)).unwrap();
+        }
+        let contents = File::options().write(true).open(ledger.contents_file(None)).unwrap();
+        contents.write_all_at(b"\0", 0).unwrap();
+        let mut bodies = Vec::new();
+        let damaged = ledger.replay(|_, sent| {
+            bodies.push(sent.map(|sent| sent.body.to_owned()));
+            Ok(())
+        });
+        assert_eq!((damaged, bodies), (Ok(1), vec![None, Some("???def".to_owned())]));
     }
 
     #[test]

@@ -1,9 +1,9 @@
 //! The index of one set of folders. It is a cache: one of another version is built again.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::{fs, io};
 
 use alcove_protocol::{Context, Result, locked};
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,8 @@ use crate::{Extracted, Hit};
 const VERSION: u32 = 1;
 /// In bytes. Tantivy checks the footer of any file that has so many.
 const FOOTER_END: u64 = 8;
+/// Holds the hash of the file that lists the others, which alone has no checksum from tantivy.
+const SEAL: &str = "seal";
 const WRITER_MEMORY: usize = 100 << 20;
 
 /// A file, with whatever changes when it does.
@@ -53,6 +55,8 @@ pub struct Index {
     pub(crate) store: tantivy::Index,
     pub(crate) fields: Fields,
     manifest: Manifest,
+    /// `None` for one in memory.
+    folder: Option<PathBuf>,
 }
 
 pub struct Update<'a> {
@@ -79,9 +83,12 @@ fn schema() -> (Schema, Fields) {
     (schema.build(), fields)
 }
 
-/// Tantivy can crash on a damaged file, and checksums would take longer than a search.
+fn seal_of(folder: &Path) -> io::Result<[u8; 32]> {
+    Ok(blake3::hash(&fs::read(folder.join("meta.json"))?).into())
+}
+
+/// On a damaged file tantivy can crash, or miss a passage and say nothing.
 fn is_as_committed(store: &tantivy::Index, folder: &Path) -> Option<bool> {
-    let committed = folder.join("meta.json").metadata().ok()?.modified().ok()?;
     let segments = store.searchable_segment_ids().ok()?;
     let is_in_use =
         |name: &str| segments.iter().any(|segment| name.starts_with(&segment.uuid_string()));
@@ -90,11 +97,11 @@ fn is_as_committed(store: &tantivy::Index, folder: &Path) -> Option<bool> {
         .ok()?
         .flatten()
         .filter(|file| is_in_use(&file.file_name().to_string_lossy()));
-    Some(files.all(|file| {
-        file.metadata().is_ok_and(|status| {
-            status.len() >= FOOTER_END && status.modified().is_ok_and(|time| time <= committed)
-        })
-    }))
+    Some(
+        fs::read(folder.join(SEAL)).ok()? == seal_of(folder).ok()?
+            && files.all(|file| file.metadata().is_ok_and(|status| status.len() >= FOOTER_END))
+            && store.validate_checksum().ok()?.is_empty(),
+    )
 }
 
 impl Index {
@@ -110,13 +117,14 @@ impl Index {
             .then_some((store, manifest))
         });
         if let Some((store, manifest)) = saved {
-            return Ok(Self { store, fields, manifest });
+            return Ok(Self { store, fields, manifest, folder: Some(folder.to_owned()) });
         }
         let _ = fs::remove_dir_all(folder);
         fs::create_dir_all(folder).context("Cannot create the index")?;
         let store =
             tantivy::Index::create_in_dir(folder, schema).context("Cannot create the index")?;
-        Ok(Self { store, fields, manifest: Manifest { version: VERSION, ..Manifest::default() } })
+        let manifest = Manifest { version: VERSION, ..Manifest::default() };
+        Ok(Self { store, fields, manifest, folder: Some(folder.to_owned()) })
     }
 
     /// In memory, of Markdown texts with their names. Each `[Page 2]` on a line of its own starts a page.
@@ -126,6 +134,7 @@ impl Index {
             store: tantivy::Index::create_in_ram(schema),
             fields,
             manifest: Manifest::default(),
+            folder: None,
         };
         let (sources, texts): (Vec<_>, Vec<_>) = texts
             .into_iter()
@@ -181,6 +190,9 @@ impl Index {
         commit.set_payload(&serde_json::to_string(&self.manifest).context(what)?);
         commit.commit().context(what)?;
         writer.wait_merging_threads().context(what)?;
+        if let Some(folder) = &self.folder {
+            seal_of(folder).and_then(|seal| fs::write(folder.join(SEAL), seal)).context(what)?;
+        }
         done
     }
 }

@@ -9,6 +9,7 @@ mod event;
 mod locking;
 mod message;
 mod model;
+pub mod names;
 mod problem;
 pub mod tokens;
 

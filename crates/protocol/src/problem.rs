@@ -1,9 +1,12 @@
 use std::error::Error;
-use std::{fmt, io};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
+
+/// Known by their words, since libraries often pass the system's error on as text alone.
+const DISK_IS_FULL: [&str; 2] = ["No space left on device", "Disk quota exceeded"];
 
 /// The one error that a person sees: what went wrong, and what to do next.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,6 +27,11 @@ impl Problem {
         self
     }
 
+    /// For a failure to write to Alcove's own folder.
+    pub fn in_own_folder(self) -> Self {
+        self.hint("Check that you can write to Alcove's own folder, or set ALCOVE_HOME to another.")
+    }
+
     /// Describes `error` and all its sources as the reason why `what` failed.
     pub fn because(what: impl fmt::Display, error: &(dyn Error + 'static)) -> Self {
         let mut problem = Self::new(what.to_string());
@@ -38,11 +46,9 @@ impl Problem {
             if !problem.cause.contains(&text) {
                 problem.cause = format!("{}: {text}", problem.cause);
             }
-            if source.downcast_ref::<io::Error>().map(io::Error::kind)
-                == Some(io::ErrorKind::StorageFull)
-            {
-                problem = problem.hint("Free some disk space and try again.");
-            }
+        }
+        if DISK_IS_FULL.iter().any(|words| problem.cause.contains(words)) {
+            return problem.hint("Free some disk space and try again.");
         }
         problem
     }

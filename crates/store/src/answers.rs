@@ -1,6 +1,7 @@
 //! What the model or the web has answered, so that the same need not be asked again.
 
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -26,13 +27,20 @@ impl Answers {
     }
 
     pub fn recall(&self, question: &str) -> Option<String> {
-        fs::read_to_string(Some(self.path(question)).filter(|path| !self.is_old(path))?).ok()
+        let path = Some(self.path(question)).filter(|path| !self.is_old(path))?;
+        // A power cut can leave one empty.
+        fs::read_to_string(path).ok().filter(|answer| !answer.is_empty())
     }
 
     pub fn keep(&self, question: &str, answer: &str) -> Result<()> {
-        fs::create_dir_all(&self.folder)
-            .and_then(|()| crate::disk::replace(&self.path(question), answer.as_bytes()))
-            .context("Cannot keep the answer")
+        let write = || -> io::Result<()> {
+            fs::create_dir_all(&self.folder)?;
+            // Another run may be keeping the same answer.
+            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+            file.write_all(answer.as_bytes())?;
+            Ok(file.persist(self.path(question)).map(drop)?)
+        };
+        write().context("Cannot keep the answer")
     }
 
     pub fn drop_old(&self) {

@@ -1,13 +1,37 @@
-use std::fs::{self, Permissions};
-use std::io::{self, ErrorKind, Write};
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+
+/// Up to this many files are flushed one by one; more, by flushing the file system.
+const FEW: usize = 32;
 
 /// Replaces a file whole or not at all. The caller holds the lock that makes the name its own.
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let partial = path.with_extension("partial");
-    fs::File::create(&partial)?.write_all(bytes)?;
+    fs::write(&partial, bytes).inspect_err(|_| _ = fs::remove_file(&partial))?;
     fs::rename(partial, path)
+}
+
+/// Returns once the file would outlast a power cut.
+pub(crate) fn flush(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_data()
+}
+
+/// The same for many files within `folder`, each of which is opened only if need be.
+pub(crate) fn flush_all(
+    folder: &Path,
+    mut files: impl ExactSizeIterator<Item = io::Result<File>>,
+) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    if files.len() > FEW {
+        return Ok(rustix::fs::syncfs(File::open(folder)?)?);
+    }
+    files.try_for_each(|file| file?.sync_data())
+}
+
+pub(crate) fn free_space(folder: &Path) -> u64 {
+    rustix::fs::statvfs(folder).map_or(u64::MAX, |disk| disk.f_bavail.saturating_mul(disk.f_frsize))
 }
 
 /// The names in a folder, sorted. A missing folder has none.

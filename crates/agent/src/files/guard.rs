@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use alcove_protocol::names;
 use alcove_store::Sighting;
 
 use super::{Job, Verdict, resolve};
@@ -14,7 +15,7 @@ pub(super) struct Guard<'a> {
 }
 
 fn real_path(path: &str) -> String {
-    resolve(path).canonicalize().unwrap_or_default().to_string_lossy().into_owned()
+    names::to_text(resolve(path).canonicalize().unwrap_or_default())
 }
 
 pub(super) fn hash(bytes: &[u8]) -> String {
@@ -36,7 +37,8 @@ impl<'a> Guard<'a> {
     pub(super) fn new(path: &'a str, job: &'a Job) -> Self {
         let real = real_path(path);
         let is_own = job.created.iter().any(|created| {
-            std::path::absolute(created).is_ok_and(|created| created == Path::new(&real))
+            std::path::absolute(names::to_path(created))
+                .is_ok_and(|created| names::to_text(created) == real)
         });
         Self { shown: path, known: job.known.iter().find(|sighting| sighting.path == real), is_own }
     }

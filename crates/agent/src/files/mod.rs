@@ -15,7 +15,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use alcove_protocol::Image;
+use alcove_protocol::{Image, names};
 use alcove_store::Sighting;
 use serde::{Deserialize, Serialize};
 
@@ -96,7 +96,9 @@ fn resolve(path: &str) -> PathBuf {
             return Path::new(&folder).join(rest);
         }
     }
-    PathBuf::from(if path.is_empty() { "." } else { path })
+    // A name that is not UTF-8 was shown with escapes.
+    let meant = Some(names::to_path(path)).filter(|meant| meant.exists());
+    meant.unwrap_or_else(|| PathBuf::from(if path.is_empty() { "." } else { path }))
 }
 
 fn trouble(path: &str, error: &io::Error) -> Verdict {
@@ -128,7 +130,7 @@ fn nearest_name(path: &Path) -> String {
     });
     match scored.filter(|(score, _)| *score >= 0.6).max_by(|left, right| left.0.total_cmp(&right.0))
     {
-        Some((_, name)) => format!("Did you mean {}?", folder.join(name).display()),
+        Some((_, name)) => format!("Did you mean {}?", names::to_text(folder.join(name))),
         None => "Use ls or find to see what does.".to_owned(),
     }
 }

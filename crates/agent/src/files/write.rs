@@ -1,4 +1,7 @@
-use std::fs;
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +33,19 @@ pub(super) fn save(path: &str, bytes: &[u8]) -> Result<(), Verdict> {
     file.parent()
         .map(fs::create_dir_all)
         .transpose()
-        .and_then(|_| fs::write(&file, bytes))
+        .and_then(|_| overwrite(&file, bytes))
         .map_err(|error| trouble(path, &error))
+}
+
+/// What needs new space is written first, so that a full disk leaves the file as it was.
+fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let is_new = path.symlink_metadata().is_err();
+    let file = File::options().write(true).create(true).truncate(false).open(path)?;
+    let length = file.metadata()?.len();
+    let (start, growth) = bytes.split_at(bytes.len().min(length as usize));
+    file.write_all_at(growth, length).inspect_err(|_| {
+        let _ = if is_new { fs::remove_file(path) } else { file.set_len(length) };
+    })?;
+    file.write_all_at(start, 0)?;
+    file.set_len(bytes.len() as u64)
 }

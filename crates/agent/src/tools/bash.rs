@@ -141,6 +141,9 @@ pub(super) fn boundary(policy: &Policy) -> String {
             folder.display().to_string()
         }
     };
+    if grants.workspace().metadata().is_ok_and(|status| status.permissions().readonly()) {
+        return "This folder's own permissions make it read-only. Put your files in $SCRATCH, and tell the user.".to_owned();
+    }
     let writable = grants.writable().iter().map(name).collect::<Vec<_>>().join(", ");
     format!(
         "You are in a sandbox: you can write only in {writable} and $SCRATCH, and cannot read the user's other folders. Only the user can allow more, with --read or --write."

@@ -26,6 +26,9 @@ impl Export {
     pub fn run(self) -> Result<()> {
         let conversations = App::new(&self.flags)?.conversations();
         let conversation = conversations.peek(&conversations.resolve(&self.id)?)?;
+        if let lines @ 1.. = conversation.damaged_lines() {
+            terminal::print_aside(&format!("{lines} damaged line(s) of the log are left out.\n"));
+        }
         match self.format {
             Format::Markdown => terminal::say(export::markdown(&conversation).trim_end()),
             Format::Atif => terminal::print(&format!("{:#}\n", export::atif(&conversation))),

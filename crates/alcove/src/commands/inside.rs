@@ -4,12 +4,12 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use alcove_protocol::{Context, Result};
+use alcove_protocol::Result;
 
 use super::sandbox::Sandbox;
 use crate::checking::Checking;
 use crate::cli::{CommonFlags, GrantFlags, ModelFlags};
-use crate::mapping::{self, Mapping};
+use crate::mapping::Mapping;
 
 #[derive(clap::Args)]
 pub struct Map {
@@ -48,13 +48,7 @@ fn in_sandbox(
 
 impl Map {
     pub fn run(self) -> Result<ExitCode> {
-        let mapping = serde_json::to_string(&self.mapping).context("Cannot encode the request")?;
-        in_sandbox(
-            vec![mapping::HELPER.into(), mapping.into()],
-            self.flags,
-            self.grants,
-            self.model,
-        )
+        in_sandbox(self.mapping.arguments()?, self.flags, self.grants, self.model)
     }
 }
 

@@ -33,7 +33,7 @@ impl Ledger {
     pub fn run(self) -> Result<()> {
         let app = App::new(&self.flags)?;
         let mut rows = Vec::<Row>::new();
-        app.ledger().replay(|record, sent| {
+        let damaged = app.ledger().replay(|record, sent| {
             let row = Row::of(record, sent);
             if self.json {
                 let mut line = json!(record);
@@ -54,10 +54,16 @@ impl Ledger {
             }
             app.cancel.check()
         })?;
+        if damaged > 0 {
+            terminal::print_aside(&format!(
+                "{damaged} damaged line(s) were passed over, so more may have been sent. They can be read as text in {}\n",
+                app.home.join("ledger").display()
+            ));
+        }
         if self.json {
             return Ok(());
         }
-        if rows.is_empty() {
+        if rows.is_empty() && damaged == 0 {
             say("Nothing has left this machine.");
         } else if !self.full {
             terminal::print(&terminal::table(rows.iter().map(Row::cells)));

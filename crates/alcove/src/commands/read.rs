@@ -88,8 +88,8 @@ impl Read {
                 Stream::Stdout => stdout.write_all(bytes),
             };
             if let Err(error) = written.and_then(|()| stdout.flush()) {
-                is_unwanted = error.kind() == io::ErrorKind::BrokenPipe;
-                said = Vec::from(format!("{error}"));
+                is_unwanted = true;
+                terminal::note_loss(&error);
                 app.cancel.request();
             }
         };
@@ -104,13 +104,7 @@ impl Read {
             cancel: &app.cancel,
         })?;
         let said = String::from_utf8_lossy(&said).into_owned();
-        match exit {
-            _ if is_unwanted => Ok((Exit::Code(0), String::new())),
-            Exit::Cancelled if !said.is_empty() => {
-                Err(Problem::new(format!("Cannot write the result: {said}")))
-            }
-            _ => Ok((exit, said)),
-        }
+        Ok(if is_unwanted { (Exit::Code(0), String::new()) } else { (exit, said) })
     }
 
     fn crash(&self, exit: &Exit, said: &str) -> Problem {

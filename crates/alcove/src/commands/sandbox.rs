@@ -93,7 +93,7 @@ impl Sandbox {
                 Stream::Stderr => pass_on(io::stderr(), &bytes),
             });
             // The reader has gone, as with `| head`.
-            written.unwrap_or_else(|_| cancel.request());
+            written.inspect_err(terminal::note_loss).unwrap_or_else(|_| cancel.request());
         });
         let mut relay = move |stream, bytes: &[u8]| drop(sender.send((stream, bytes.to_vec())));
         let ran = workbench.run(Command {

@@ -2,14 +2,14 @@
 
 use std::ffi::OsString;
 use std::io::{self, Cursor, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use alcove_documents::{Format, Scans};
 use alcove_passages::{Extracted, Source, Update, extract};
-use alcove_protocol::{BrokerJob, Context, Event, Problem, Result};
+use alcove_protocol::{BrokerJob, Context, Event, Problem, Result, names};
 use alcove_sandbox::{Call, Stream};
 use serde::{Deserialize, Serialize};
 
@@ -35,7 +35,8 @@ pub fn run_helper(arguments: &[OsString]) -> Option<ExitCode> {
     let batch: Batch =
         (arguments == [HELPER]).then(|| serde_json::from_reader(io::stdin().lock()).ok())??;
     let (started, watchdog) = (Instant::now(), Watchdog::start("a file".to_owned()));
-    for path in batch.paths.iter().map(Path::new) {
+    for path in &batch.paths {
+        let path = &names::to_path(path);
         let (is_late, is_put_off) =
             (started.elapsed() >= batch.time_for_scans, AtomicBool::new(false));
         let tesseract = || {

@@ -86,7 +86,8 @@ impl FolderIndex {
         // One index for each set of grants, so that none can hold a word that was not granted.
         let key = blake3::hash(format!("{roots:?}").as_bytes()).to_hex();
         let folder = home::INDEX.within(&app.home).join(&key[..20]);
-        let turn = wait_for_turn(&folder.with_extension("lock"), &app.cancel, job)?;
+        let turn = wait_for_turn(&folder.with_extension("lock"), &app.cancel, job)
+            .map_err(Problem::in_own_folder)?;
         let tesseract = app.runtime_beside(&[]).installed_tesseract();
         let present = scan::files(roots, tesseract.is_some())?;
         let mut index = Index::open(&folder)?;

@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use alcove_passages::Source;
-use alcove_protocol::{Problem, Result};
+use alcove_protocol::{Problem, Result, names};
 
 const MOST_FILES: usize = 300_000;
 /// Besides these, all that begins with a dot is passed over.
@@ -14,7 +14,11 @@ const PROGRAMS_FOLDERS: [&str; 4] = ["node_modules", "__pycache__", "venv", "sit
 /// Named from where `root` is, which may be a file itself.
 pub fn files_within(root: &Path) -> Result<Vec<PathBuf>> {
     let found = files(&[root.to_owned()], false)?.into_iter().map(|source| {
-        if source.path.is_empty() { root.to_owned() } else { root.join(source.path) }
+        if source.path.is_empty() {
+            root.to_owned()
+        } else {
+            root.join(names::to_path(&source.path))
+        }
     });
     Ok(found.map(|path| path.strip_prefix(".").map_or(path.clone(), Path::to_owned)).collect())
 }
@@ -31,12 +35,10 @@ pub(super) fn files(roots: &[PathBuf], has_ocr: bool) -> Result<Vec<Source>> {
             status.ctime_nsec(),
             if has_ocr { "+" } else { "" }
         );
-        let name = path
-            .strip_prefix(&roots[0])
-            .unwrap_or(path)
-            .to_str()
-            .filter(|_| status.is_file() && status.len() > 0);
-        found.extend(name.map(|name| Source { path: name.to_owned(), stamp }));
+        if status.is_file() && status.len() > 0 {
+            let path = names::to_text(path.strip_prefix(&roots[0]).unwrap_or(path));
+            found.push(Source { path, stamp });
+        }
         match found.len() {
             ..=MOST_FILES => Ok(()),
             _ => Err(Problem::new(format!("There are over {MOST_FILES} files to search"))

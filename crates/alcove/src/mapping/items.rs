@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use alcove_documents::{Document, Options, Scans, Tables, Unit};
-use alcove_protocol::{Problem, Result, tokens};
+use alcove_protocol::{Problem, Result, names, tokens};
 
 use crate::finding::files_within;
 
@@ -73,7 +73,7 @@ fn files(paths: &[PathBuf], except: Option<&Path>) -> Result<Vec<Item>> {
     let mut seen = std::collections::HashSet::from([except]);
     files.retain(|file| seen.insert(Some(file.canonicalize().unwrap_or(file.clone()))));
     let item = |file: PathBuf| Item {
-        cells: vec![file.strip_prefix(".").unwrap_or(&file).display().to_string()],
+        cells: vec![names::to_text(file.strip_prefix(".").unwrap_or(&file))],
         source: Source::File(file),
     };
     Ok(files.into_iter().map(item).collect())

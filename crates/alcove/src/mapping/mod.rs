@@ -22,7 +22,7 @@ use fields::Field;
 use items::Item;
 use table::{Row, Table};
 
-pub const HELPER: &str = "__map";
+const HELPER: &str = "__map";
 /// In tokens. Small models find things less well in more.
 const LONGEST_PART: usize = 12_000;
 const SHORTEST_PART: usize = 300;
@@ -36,6 +36,7 @@ pub struct Mapping {
     question: String,
     /// Files, or folders of them
     #[arg(required = true)]
+    #[serde(skip)]
     files: Vec<PathBuf>,
     /// A column to fill. TYPE is text, number, date, yesno, or choices such as low/high [default: answer:text]
     #[arg(long = "field", value_name = "NAME:TYPE[:HINT]")]
@@ -53,9 +54,10 @@ pub struct Mapping {
 
 /// Runs a `Mapping` that the person gave outside the sandbox.
 pub fn run_helper(arguments: &[OsString]) -> Option<ExitCode> {
-    let [helper, mapping] = arguments else { return None };
-    let mapping: Mapping =
+    let [helper, mapping, files @ ..] = arguments else { return None };
+    let mut mapping: Mapping =
         (helper == HELPER).then(|| serde_json::from_slice(mapping.as_encoded_bytes()).ok())??;
+    mapping.files = files.iter().map(PathBuf::from).collect();
     Some(mapping.run().inspect_err(terminal::show_problem).unwrap_or(ExitCode::FAILURE))
 }
 
@@ -67,6 +69,13 @@ struct Job<'a> {
 }
 
 impl Mapping {
+    /// For `run_helper`. The files go one by one: an argument has a limit, and JSON takes only text.
+    pub fn arguments(&self) -> Result<Vec<OsString>> {
+        let rest = serde_json::to_string(self).context("Cannot encode the request")?;
+        let files = self.files.iter().map(OsString::from);
+        Ok([HELPER.into(), rest.into()].into_iter().chain(files).collect())
+    }
+
     pub fn run(mut self) -> Result<ExitCode> {
         self.fields.extend(self.fields.is_empty().then(Field::answer));
         if let Some(twice) = self.fields.iter().enumerate().find(|(index, field)| {

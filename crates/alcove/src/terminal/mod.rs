@@ -8,7 +8,7 @@ mod view;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::{ExitCode, Stdio};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
 
 use alcove_protocol::{
     BrokerReply, Cancel, Context, Event, EventSink, FileChange, Problem, Result,
@@ -40,10 +40,24 @@ pub fn events(json: bool) -> EventSink {
     })
 }
 
-/// A closed pipe is the reader's way to say that it has seen enough, so errors are dropped.
+static LOST_OUTPUT: OnceLock<Problem> = OnceLock::new();
+
+/// A failure does not stop the work. `check_output` tells of it at the end.
 pub fn print(text: &str) {
     let mut stdout = io::stdout().lock();
-    let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+    let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).inspect_err(note_loss);
+}
+
+/// A closed pipe is no loss: it is the reader's way to say that it has seen enough.
+pub fn note_loss(error: &io::Error) {
+    if error.kind() != io::ErrorKind::BrokenPipe {
+        LOST_OUTPUT.get_or_init(|| Problem::because("Cannot write all of the output", error));
+    }
+}
+
+/// So that a file which a full disk cut short never passes for whole.
+pub fn check_output() -> Result<()> {
+    LOST_OUTPUT.get().cloned().map_or(Ok(()), Err)
 }
 
 /// Text from files, which a terminal must not obey and a pipe must get unchanged.

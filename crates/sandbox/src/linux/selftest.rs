@@ -57,6 +57,8 @@ pub(super) fn run(launcher: &Launcher, policy: &Policy) -> Result<Kernel> {
                 problem.hint("Run Alcove as the folder's owner, or change the folder's mode.")
             );
         }
+        // Such as a full disk, which is no fault of the kernel's.
+        Err(problem) if problem.hint.is_some() => return Err(problem),
         Err(problem) => problem.cause,
     };
     Err(Problem::new(format!("The sandbox failed its self-test, so no tool will run. {reason}"))

@@ -136,7 +136,8 @@ pub(super) fn lock(id: &str, folder: &Path) -> Result<File> {
         .append(true)
         .create(true)
         .open(folder.join(LOG))
-        .with_context(what)?;
+        .with_context(what)
+        .map_err(Problem::in_own_folder)?;
     // `history` holds the lock for an instant, and so may a child of a run that was just killed.
     let mut locked = file.try_lock();
     for _ in 0..10 {

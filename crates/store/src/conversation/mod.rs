@@ -31,8 +31,10 @@ impl Conversations {
         let folder = self.folder.join(&id);
         fs::create_dir_all(&self.folder)
             .and_then(|()| fs::create_dir(&folder))
-            .with_context(|| format!("Cannot create {}", folder.display()))?;
-        Conversation::create(id, folder, workspace)
+            .with_context(|| format!("Cannot create {}", folder.display()))
+            .map_err(Problem::in_own_folder)?;
+        Conversation::create(id, folder.clone(), workspace)
+            .inspect_err(|_| _ = disk::remove_all(&folder))
     }
 
     /// Opens a conversation for this process alone.

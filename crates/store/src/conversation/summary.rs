@@ -7,6 +7,9 @@ use jiff::Timestamp;
 
 use super::entry::{Entry, Header, Line};
 
+/// Stands for what cannot be read. The conversation is still listed, or nobody could forget it.
+const DAMAGED: &str = "(damaged)";
+
 /// A conversation as `history` lists it, read from the two ends of its log alone.
 #[derive(Clone, Debug)]
 pub struct Summary {
@@ -27,10 +30,11 @@ impl Summary {
     pub(super) fn read(log: &Path, id: String) -> Option<Self> {
         let mut file = BufReader::new(File::open(log).ok()?);
         let mut lines = (&mut file).split(b'\n').map_while(Result::ok);
-        let header: Header = serde_json::from_slice(&lines.next()?).ok()?;
+        let header: Option<Header> = serde_json::from_slice(&lines.next()?).ok();
         let mut has_model = false;
         let task = lines.find_map(|line| match parse(&line)?.entry {
             Entry::Message(Message::User(said)) => Some(said.text),
+            Entry::Message(_) => Some(DAMAGED.to_owned()),
             Entry::Model(_) => {
                 has_model = true;
                 None
@@ -39,8 +43,8 @@ impl Summary {
         })?;
         let mut summary = Self {
             id,
-            workspace: header.workspace.into(),
-            updated: header.created,
+            workspace: header.map_or(DAMAGED.into(), |header| header.workspace.into()),
+            updated: Timestamp::UNIX_EPOCH,
             task,
             outcome: None,
             undone: false,

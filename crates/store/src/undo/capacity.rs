@@ -52,8 +52,7 @@ impl Capacity {
             ));
         }
         let needed: u64 = scan.files_to_read().map(footprint).sum();
-        let free = rustix::fs::statvfs(store)
-            .map_or(u64::MAX, |disk| disk.f_bavail.saturating_mul(disk.f_frsize));
+        let free = crate::disk::free_space(store);
         (needed > 0 && needed + SPARE_DISK > free)
             .then(|| format!("a copy needs {}, and the disk has {} free", size(needed), size(free)))
     }

@@ -14,10 +14,10 @@ use super::capacity::Capacity;
 use super::index::{Index, Reading, Scan};
 use super::node::{Change, Time};
 use super::objects::Objects;
-use super::protected;
 use super::restore::restore;
 use super::tree::Tree;
 use super::turn::{Turn, TurnName};
+use super::{protected, reserve};
 use crate::disk;
 
 /// Exists while a call runs. The sandbox keeps it touched, as the call's witness.
@@ -120,7 +120,10 @@ impl Folder {
     /// Notes that the store holds copies on this conversation's behalf.
     pub(super) fn add_user(&self, conversation: &str) -> io::Result<()> {
         if !self.is_used_by(conversation) {
-            disk::replace(&self.store.join(ROOT), self.root.as_os_str().as_encoded_bytes())?;
+            let (path, root) = (self.store.join(ROOT), self.root.as_os_str().as_encoded_bytes());
+            if !fs::read(&path).is_ok_and(|saved| saved == root) {
+                disk::replace(&path, root).and_then(|()| disk::flush(&path))?;
+            }
             fs::write(self.store.join("users").join(conversation), "")?;
         }
         Ok(())
@@ -192,7 +195,15 @@ impl Folder {
                 capacity,
                 Some((status.mtime(), status.mtime_nsec() as u32)),
             ),
-            _ => fs::remove_file(path).map(|()| None),
+            _ => {
+                if self.root.is_dir() {
+                    self.tell_later(&format!(
+                        "A command in {} was cut short and its undo data is damaged, so undo cannot take back what it changed.",
+                        self.root.display()
+                    ))?;
+                }
+                fs::remove_file(path).map(|()| None)
+            }
         }
     }
 
@@ -231,7 +242,10 @@ impl Folder {
     /// Returns the call's witness.
     pub(super) fn begin_call(&mut self, pending: &Pending) -> io::Result<PathBuf> {
         self.save_index()?;
+        reserve::set_aside(&self.store);
         super::save(&self.store.join(PENDING), pending)?;
+        // After a power cut, these two are all that tells what the call changed.
+        [INDEX, PENDING].iter().try_for_each(|name| disk::flush(&self.store.join(name)))?;
         Ok(self.store.join(PENDING))
     }
 
@@ -242,6 +256,7 @@ impl Folder {
         capacity: &Capacity,
         crashed_at: Option<Time>,
     ) -> io::Result<Option<Refusal>> {
+        reserve::release_if_needed(&self.store);
         let tree = Tree::open(&self.root)?;
         let changes = self.look(&tree, capacity)?;
         let mut refusal = None;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::Path;
 
-use alcove_protocol::{ChangeKind, FileChange};
+use alcove_protocol::{ChangeKind, FileChange, names};
 
 use super::node::{self, Node};
 
@@ -13,7 +13,7 @@ type Difference<'a> = (&'a OsStr, Option<&'a Node>, Option<&'a Node>);
 
 pub(super) fn show(root: &Path, workspace: &Path, path: &OsStr) -> String {
     let whole = root.join(path);
-    match whole.strip_prefix(workspace).unwrap_or(&whole).to_string_lossy().trim_end_matches('/') {
+    match names::to_text(whole.strip_prefix(workspace).unwrap_or(&whole)).trim_end_matches('/') {
         "" => ".".to_owned(),
         shown => shown.to_owned(),
     }

@@ -13,6 +13,7 @@ mod lock;
 mod node;
 mod objects;
 mod protected;
+mod reserve;
 mod restore;
 mod revert;
 mod tracker;
@@ -151,31 +152,37 @@ impl Undo {
     }
 
     fn catch_up(&self, folder: &mut Folder) -> Result<()> {
+        let refusal = folder.catch_up(&self.capacity)?;
         self.tell_untold(folder);
-        if let Some(refusal) = folder.catch_up(&self.capacity)? {
+        if let Some(refusal) = refusal {
             (self.events)(Event::notice(refusal.to_string()));
         }
         Ok(())
     }
 }
 
-/// The first byte of every file that is encoded here.
+/// The first byte of every file that is encoded here. Its last bytes are the hash of the others.
 const FORMAT: u8 = 1;
 
 fn save(path: &Path, value: &impl Serialize) -> io::Result<()> {
-    disk::replace(path, &postcard::to_extend(value, vec![FORMAT]).map_err(io::Error::other)?)
+    let mut bytes = postcard::to_extend(value, vec![FORMAT]).map_err(io::Error::other)?;
+    bytes.extend(*blake3::hash(&bytes).as_bytes());
+    disk::replace(path, &bytes)
 }
 
+/// Damage is an error of the kind `InvalidData`.
 fn load<T: DeserializeOwned>(path: &Path) -> io::Result<Option<T>> {
-    let invalid =
-        |why: &str| io::Error::new(io::ErrorKind::InvalidData, format!("{} {why}", path.display()));
-    match disk::if_present(fs::read(path))?.as_deref() {
-        None => Ok(None),
-        Some([FORMAT, rest @ ..]) => {
-            postcard::from_bytes(rest).map(Some).map_err(|_| invalid("is damaged"))
+    let Some(bytes) = disk::if_present(fs::read(path))? else { return Ok(None) };
+    let damaged =
+        || io::Error::new(io::ErrorKind::InvalidData, format!("{} is damaged", path.display()));
+    let sound =
+        bytes.split_last_chunk().filter(|(rest, hash)| blake3::hash(rest).as_bytes() == *hash);
+    match sound {
+        Some(([FORMAT, rest @ ..], _)) => {
+            postcard::from_bytes(rest).map(Some).map_err(|_| damaged())
         }
-        Some([newer, ..]) if *newer > FORMAT => Err(invalid("was written by a newer Alcove")),
-        Some(_) => Err(invalid("is damaged")),
+        Some(_) => Err(io::Error::other(format!("a newer Alcove wrote {}", path.display()))),
+        None => Err(damaged()),
     }
 }
 

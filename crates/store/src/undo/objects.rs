@@ -17,8 +17,6 @@ pub(super) struct Objects {
 
 /// A file that fits is hashed before anything is written, and so is never copied twice.
 const SMALL_FILE: u64 = 1 << 20;
-/// Up to this many new copies are flushed one by one; more, by flushing the file system.
-const FEW: usize = 32;
 
 /// What a copy takes on disk.
 pub(super) fn footprint(size: u64) -> u64 {
@@ -99,25 +97,27 @@ impl Objects {
     /// The bytes added since the last call. With `flush` they are on the disk when it returns.
     pub(super) fn settle(&mut self, flush: bool) -> io::Result<u64> {
         let added = self.added.get_mut().map(std::mem::take).unwrap_or_default();
-        if flush && added.len() <= FEW {
-            added
-                .iter()
-                .try_for_each(|&(content, _)| File::open(self.path(content))?.sync_data())?;
-        } else if flush {
-            #[cfg(target_os = "linux")]
-            rustix::fs::syncfs(File::open(&self.folder)?)?;
+        if flush {
+            let copies = added.iter().map(|&(content, _)| File::open(self.path(content)));
+            disk::flush_all(&self.folder, copies)?;
         }
         Ok(added.iter().map(|&(_, size)| footprint(size)).sum())
     }
 
-    /// Writes a content out, and fails if the copy is not what its name says.
-    pub(super) fn copy_to(&self, content: Hash, destination: &mut File) -> io::Result<()> {
-        let mut copy = File::open(self.path(content))?;
+    /// Opens a copy, and fails if it is not what its name says.
+    pub(super) fn open(&self, content: Hash) -> io::Result<File> {
+        let path = self.path(content);
+        let mut copy = disk::if_present(File::open(&path))?
+            .ok_or_else(|| io::Error::other("the saved copy is gone"))?;
         if Hasher::new().update_reader(&copy)?.finalize() != content {
-            return Err(io::Error::new(ErrorKind::InvalidData, "the saved copy is damaged"));
+            return Err(io::Error::other(format!("the saved copy is damaged: {}", path.display())));
         }
-        copy.rewind()?;
-        io::copy(&mut copy, destination).map(drop)
+        copy.rewind().map(|()| copy)
+    }
+
+    /// So that `add` makes the copy afresh.
+    pub(super) fn discard(&self, content: Hash) -> io::Result<()> {
+        disk::if_present(fs::remove_file(self.path(content))).map(drop)
     }
 
     /// Gives a content a second name that a person can open. It takes no more space.

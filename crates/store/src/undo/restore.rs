@@ -72,7 +72,7 @@ fn build(objects: &Objects, parent: &OwnedFd, node: &Node) -> io::Result<()> {
         Node::File { mode, modified: (seconds, nanoseconds), content: Some(content), .. } => {
             let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
             let mut file = File::from(openat(parent, PARTIAL, flags, Mode::RUSR | Mode::WUSR)?);
-            objects.copy_to(content, &mut file)?;
+            io::copy(&mut objects.open(content)?, &mut file)?;
             fchmod(&file, Mode::from_raw_mode(mode as _))?;
             let time = Timespec { tv_sec: seconds, tv_nsec: nanoseconds.into() };
             Ok(futimens(&file, &Timestamps { last_access: time, last_modification: time })?)

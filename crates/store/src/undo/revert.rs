@@ -11,7 +11,8 @@ use super::node::{self, Change, Node};
 use super::restore::restore;
 use super::tree::Tree;
 use super::turn::Turn;
-use super::{TurnName, Undo, listing};
+use super::{TurnName, Undo, listing, reserve};
+use crate::disk;
 
 /// The names of the folders under a turn's `kept/`.
 const REPLACED: &str = "replaced";
@@ -52,6 +53,10 @@ impl Undo {
         }
         let _lock = self.lock(&mut folders)?;
         let mut report = UndoReport::default();
+        for folder in &folders {
+            reserve::release_if_needed(folder.store());
+            give_up_if_damaged(folder, &name)?;
+        }
         for folder in &mut folders {
             self.revert_in(folder, &name, workspace, &mut report).with_context(|| {
                 format!("Cannot undo the changes to {}", folder.root().display())
@@ -96,7 +101,7 @@ impl Undo {
                 let mut open = Vec::new();
                 for (name, position) in same_turn.iter().rev() {
                     let turn = folders[*position].turn(name)?;
-                    if !turn.undone && !turn.effects.is_empty() {
+                    if turn.is_damaged || (!turn.undone && !turn.effects.is_empty()) {
                         open.push(folders.remove(*position));
                     }
                 }
@@ -128,13 +133,16 @@ impl Undo {
             let mut earlier = effect.original.as_ref();
             if node::same(now.as_ref(), effect.before.as_ref()) {
                 // Back as it was already.
-            } else if effect.doubtful || !node::same(now.as_ref(), effect.after.as_ref()) {
+            } else if !effect.accounts_for(now.as_ref()) {
                 report.left_alone.push((show(&path), "it has changed since".into()));
                 earlier = earlier.or(effect.before.as_ref());
             } else {
                 match keep_current(folder, &tree, &mut turn, &path, now.as_ref()) {
                     Ok(kept) => {
                         kept_replaced |= kept;
+                        turn.effects
+                            .entry(path.clone())
+                            .and_modify(|effect| effect.is_being_undone = true);
                         changes.push(Change {
                             path: path.clone(),
                             before: effect.before.clone(),
@@ -165,6 +173,12 @@ impl Undo {
             list.push((show(&change.path), error.to_string()));
             false
         });
+        // They are on the disk before the turn counts as undone.
+        let written =
+            changes.iter().filter(|change| matches!(change.before, Some(Node::File { .. })));
+        let written =
+            Vec::from_iter(written).into_iter().map(|change| tree.open_file(&change.path));
+        disk::flush_all(&root, written)?;
         drop(tree);
         folder.index.roll_back(&changes);
         folder.save_index()?;
@@ -181,7 +195,25 @@ impl Undo {
     }
 }
 
-/// Keeps what undo is about to replace, even a file that was too large to copy until now.
+/// It fails once, so that the person knows, and the turns before can then be reached.
+fn give_up_if_damaged(folder: &Folder, name: &TurnName) -> Result<()> {
+    let turn = folder.turn(name).context("Cannot read the undo data")?;
+    if !turn.is_damaged {
+        return Ok(());
+    }
+    turn.save().context("Cannot save the undo data")?;
+    let problem = Problem::new(format!(
+        "The record of the last turn's changes to {} is damaged, so nothing was undone",
+        folder.root().display()
+    ));
+    Err(problem.hint(format!(
+        "The earlier versions of its files lie under {}, without their names. Another `alcove undo` takes back the turn before.",
+        folder.store().display()
+    )))
+}
+
+/// Keeps what undo is about to replace, even a file that was too large to copy until now, or whose
+/// copy has been damaged.
 fn keep_current(
     folder: &Folder,
     tree: &Tree,
@@ -190,7 +222,10 @@ fn keep_current(
     now: Option<&Node>,
 ) -> io::Result<bool> {
     let Some(mut node) = now.cloned() else { return Ok(false) };
-    if let Node::File { content: content @ None, .. } = &mut node {
+    if let Node::File { content, .. } = &mut node
+        && content.is_none_or(|content| folder.objects.open(content).is_err())
+    {
+        content.map(|content| folder.objects.discard(content)).transpose()?;
         *content = Some(folder.objects.add(tree.open_file(path)?)?.0);
     }
     turn.keep(&folder.objects, REPLACED, path, &node)

@@ -43,6 +43,9 @@ pub(super) struct Turn {
     pub effects: BTreeMap<OsString, Effect>,
     /// The contents that are linked under `kept/`.
     kept: Vec<Hash>,
+    /// Its record could not be read, so it has no effects.
+    #[serde(skip)]
+    pub is_damaged: bool,
     #[serde(skip)]
     folder: PathBuf,
 }
@@ -56,6 +59,19 @@ pub(super) struct Effect {
     pub original: Option<Node>,
     /// Changed after a crash, so probably by the person.
     pub doubtful: bool,
+    /// An undo has set about it, and may have been cut short.
+    pub is_being_undone: bool,
+}
+
+impl Effect {
+    /// Whether `now` is what the turn left there, or what an undo that was cut short made of that:
+    /// nothing, or a folder that is yet to get its mode.
+    pub(super) fn accounts_for(&self, now: Option<&Node>) -> bool {
+        let was_folder = self.before.as_ref().is_some_and(Node::is_folder);
+        let is_half_way =
+            self.is_being_undone && now.is_none_or(|now| was_folder && now.is_folder());
+        is_half_way || (!self.doubtful && node::same(now, self.after.as_ref()))
+    }
 }
 
 impl Turn {
@@ -63,26 +79,35 @@ impl Turn {
 
     /// An empty turn if nothing has been recorded in `folder`.
     pub(super) fn open(folder: PathBuf) -> io::Result<Self> {
-        let turn: Option<Self> = super::load(&folder.join(Self::RECORD))?;
-        Ok(Self { folder, ..turn.unwrap_or_default() })
+        let turn = match super::load(&folder.join(Self::RECORD)) {
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+                Self { is_damaged: true, ..Self::default() }
+            }
+            other => other?.unwrap_or_default(),
+        };
+        Ok(Self { folder, ..turn })
     }
 
     pub(super) fn save(&self) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
-        super::save(&self.folder.join(Self::RECORD), self)
+        let path = self.folder.join(Self::RECORD);
+        super::save(&path, self).and_then(|()| disk::flush(&path))
     }
 
     pub(super) fn take_in(&mut self, change: Change, doubtful: bool) {
         let Change { path, before, after } = change;
-        let effect = match self.effects.remove(&path) {
+        // A turn that was undone goes on if a crash kept that from the log.
+        if std::mem::take(&mut self.undone) {
+            self.effects.clear();
+        }
+        let (before, original) = match self.effects.remove(&path) {
             Some(earlier) if node::same(earlier.after.as_ref(), before.as_ref()) => {
-                Effect { after, doubtful, ..earlier }
+                (earlier.before, earlier.original)
             }
-            Some(earlier) => {
-                Effect { before, after, original: earlier.original.or(earlier.before), doubtful }
-            }
-            None => Effect { before, after, original: None, doubtful },
+            Some(earlier) => (before, earlier.original.or(earlier.before)),
+            None => (before, None),
         };
+        let effect = Effect { before, after, original, doubtful, is_being_undone: false };
         if effect.original.is_some() || !node::same(effect.before.as_ref(), effect.after.as_ref()) {
             self.effects.insert(path, effect);
         }
