@@ -15,6 +15,7 @@ mod context;
 mod conversations;
 mod downloads;
 mod export;
+mod faults;
 mod finding;
 mod guards;
 mod keys;
