@@ -6,7 +6,7 @@ use std::process::{ExitCode, Stdio};
 
 use alcove_documents::check::{Figures, Report, Retrieved, Sources, check};
 use alcove_documents::{Format, Scans};
-use alcove_protocol::{BrokerRequest, Result};
+use alcove_protocol::{BrokerRequest, Result, names};
 use alcove_sandbox::ask_harness;
 
 use crate::finding::files_within;
@@ -54,7 +54,7 @@ impl Checking {
         let mut sources = Sources::new(
             citable(),
             &all,
-            known_figures(),
+            known_figures(&self.files),
             Scans::Recognise(&crate::reading::tesseract),
         );
         sources.web =
@@ -86,8 +86,10 @@ fn citable() -> Vec<PathBuf> {
 }
 
 /// From the conversation, and from the results that have left it.
-fn known_figures() -> Figures {
-    let mut figures: Figures = ask_harness(&BrokerRequest::Figures).unwrap_or_default();
+fn known_figures(deliverables: &[PathBuf]) -> Figures {
+    let names = deliverables.iter().filter_map(|path| path.file_name()).map(names::to_text);
+    let mut figures: Figures =
+        ask_harness(&BrokerRequest::Figures(names.collect())).unwrap_or_default();
     let results = std::env::var_os("RESULTS").and_then(|folder| Path::new(&folder).read_dir().ok());
     for result in results
         .into_iter()

@@ -30,8 +30,9 @@ pub enum BrokerRequest {
     /// What the model can take.
     Capacity,
     Ask(Question),
-    /// The figures that the person and the tools have given in the conversation.
-    Figures,
+    /// The figures that the person and the tools have given in the conversation, other than by showing
+    /// a file with one of these names.
+    Figures(Vec<String>),
     Progress {
         done: usize,
         total: usize,

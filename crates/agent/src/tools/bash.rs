@@ -1,3 +1,5 @@
+use std::fs::{self, File};
+use std::io::Write;
 use std::time::Duration;
 
 use alcove_protocol::Result;
@@ -46,17 +48,26 @@ pub(crate) fn run(
         if arguments.command.contains("alcove web") { page } else { (output * 4).min(page) };
     let ends_in = last_program(&arguments.command);
     let (path, name) = workbench.new_result();
+    // A check looks among the results for where a figure came from, and so needs this one so far.
+    let so_far =
+        arguments.command.contains("alcove check").then(|| path.with_file_name(".running"));
     let mut spool = Spool::new(path);
-    let Ran { exit, changed, was_refused, notes } = workbench.run(Command {
+    let mut copy = so_far.as_ref().and_then(|path| File::create(path).ok());
+    let ran = workbench.run(Command {
         arguments: vec!["bash".into(), "-c".into(), arguments.command.into()],
         input: None,
         merge_streams: true,
-        on_output: &mut |_, bytes| spool.push(bytes),
+        on_output: &mut |_, bytes| {
+            spool.push(bytes);
+            copy.take_if(|file| file.write_all(bytes).is_err());
+        },
         time: arguments
             .timeout
             .filter(|&seconds| seconds > 0)
             .map(|seconds| Duration::from_secs(seconds).min(longest)),
-    })?;
+    });
+    so_far.map(fs::remove_file);
+    let Ran { exit, changed, was_refused, notes } = ran?;
     // For these programs, 1 is an answer.
     let finding = match ends_in.as_str() {
         "grep" | "egrep" | "rg" => Some("no match"),

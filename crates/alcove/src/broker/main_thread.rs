@@ -4,7 +4,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use alcove_documents::check::Figures;
 use alcove_protocol::{
-    Cancel, Completion, Message, Model, ModelError, ModelInfo, OnDelta, Request, ToolSpec, locked,
+    Cancel, Completion, Message, Model, ModelError, ModelInfo, OnDelta, Request, ToolCall,
+    ToolSpec, locked,
 };
 
 /// A server drops the prompts that it has used least lately. So the conversation's is used again
@@ -44,15 +45,20 @@ impl MainThread {
         Box::new(Observed { model, thread: self.clone() })
     }
 
-    /// Those that the person or a tool has given.
-    pub(super) fn figures(&self) -> Figures {
-        let mut figures = Figures::default();
-        for message in self.state().last.iter().flat_map(|last| &last.messages) {
+    /// Those that the person or a tool has given. To show a deliverable, as evidence does too,
+    /// accounts for nothing in it.
+    pub(super) fn figures(&self, deliverables: &[String]) -> Figures {
+        let (state, mut figures, mut showings) = (self.state(), Figures::default(), Vec::new());
+        for message in state.last.iter().flat_map(|last| &last.messages) {
             match message {
                 Message::User(said) => figures.add(&said.text),
-                // Evidence quotes the deliverable, and so accounts for nothing in it.
-                Message::Tool(result) if result.name != "verify" => figures.add(&result.text),
-                _ => {}
+                Message::Assistant(reply) => {
+                    let calls = reply.calls.iter().filter(|call| only_shows(call, deliverables));
+                    showings = calls.map(|call| &call.id).collect();
+                }
+                Message::Tool(result)
+                    if result.name == "verify" || showings.contains(&&result.id) => {}
+                Message::Tool(result) => figures.add(&result.text),
             }
         }
         figures
@@ -77,6 +83,21 @@ impl MainThread {
         drop(state);
         model.read_ahead(&system, &messages, &tools, may_think, cancel);
     }
+}
+
+fn only_shows(call: &ToolCall, names: &[String]) -> bool {
+    let arguments = call.arguments_object();
+    let text = |key: &str| arguments.get(key).and_then(|value| value.as_str()).unwrap_or_default();
+    let command = text("command").trim();
+    let prints =
+        ["cat ", "head ", "tail ", "alcove read "].iter().any(|start| command.starts_with(start))
+            && !command.contains([';', '&', '|', '\n']);
+    let shown = if prints { command } else { text("path") };
+    names.iter().any(|name| {
+        shown
+            .match_indices(name)
+            .any(|(at, _)| at == 0 || shown[..at].ends_with([' ', '/', '"', '\'']))
+    })
 }
 
 impl Model for Observed {

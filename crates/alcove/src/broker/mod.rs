@@ -178,7 +178,7 @@ impl Broker for Desk {
             BrokerRequest::Ocr => BrokerReply::of(&self.tesseract()),
             BrokerRequest::Capacity => BrokerReply::of(&self.capacity()),
             BrokerRequest::Ask(question) => BrokerReply::of(&self.ask(question, job)),
-            BrokerRequest::Figures => BrokerReply::of(&Ok(self.main.figures())),
+            BrokerRequest::Figures(except) => BrokerReply::of(&Ok(self.main.figures(except))),
             BrokerRequest::Progress { done, total } => {
                 (self.app.events)(Event::Counted { done: *done, total: *total });
                 BrokerReply::of(&Ok(()))

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::reading::with_fixtures;
-use crate::support::{Ended, Finish, Scene, Script, bash, python, say, write};
+use crate::support::{Ended, Finish, Scene, Script, bash, python, read, say, write};
 
 fn with_deliverables() -> Scene {
     let scene = Scene::new();
@@ -146,6 +146,16 @@ fn an_answer_is_held_back_once_for_what_the_check_finds() {
     let clean =
         Script::new([bash("echo $((1200 + 34))"), write("b.md", "Total: 1,234."), say("Done.")]);
     assert_eq!(scene.run(&clean).succeeds().stdout, "Done.\n");
+}
+
+#[test]
+fn a_figure_is_sourced_by_the_command_that_prints_it_and_never_by_a_look_at_the_file() {
+    let make = "n=$((1200 + 34)); echo $n; echo Total: $n, margin 56.7%. > a.md; alcove check a.md";
+    let script = Script::new([bash(make), read("a.md"), bash("cat ./a.md"), say("Done.")]);
+    let ended = Scene::new().run(&script).succeeds();
+    for text in [&script.results()[0], &ended.stdout] {
+        assert!(text.contains("tool's result: 56.7%"), "{text}");
+    }
 }
 
 #[test]
