@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use alcove_agent::{Agent, Inbox, Limits, Parts, Workbench};
 use alcove_protocol::{Event, EventSink, Outcome, Problem, Result};
-use alcove_sandbox::{Grants, Sandbox};
+use alcove_sandbox::{Grants, Policy, Sandbox};
 use alcove_skills::Library;
 use alcove_store::{Conversation, Entry, ModelChoice, Tracker, UndoReport};
 
@@ -74,22 +74,31 @@ pub fn workbench(
             "Tools can change this whole container, and leave programs running. Undo covers the workspace only.",
         ));
     }
-    let undo = app.undo();
-    undo.recover(grants.writable())?;
+    app.undo().recover(grants.writable())?;
     let mut policy = app.policy(grants, conversation.folder(), skills)?;
     policy.results = results.unwrap_or(policy.results);
     outside::equip(app, &mut policy)?;
     let desk =
         Arc::new(Desk::for_tools(app, model, &policy, conversation.id(), conversation.folder()));
-    let workbench = Workbench {
-        broker: desk.clone(),
+    Ok((start_tools(app, policy, desk.clone(), conversation, conversation.id())?, desk))
+}
+
+/// Changes are filed under the conversation `owner`, which for a side task is the one that it serves.
+pub fn start_tools(
+    app: &App,
+    policy: Policy,
+    desk: Arc<Desk>,
+    conversation: &Conversation,
+    owner: &str,
+) -> Result<Workbench> {
+    Ok(Workbench {
+        broker: desk,
         sandbox: Sandbox::start(policy)?,
-        tracker: Tracker::new(undo, conversation.workspace(), conversation.id()),
+        tracker: Tracker::new(app.undo(), conversation.workspace(), owner),
         output_folder: app.output_folder(conversation.id()),
         events: app.events.clone(),
         cancel: app.cancel.clone(),
-    };
-    Ok((workbench, desk))
+    })
 }
 
 /// A new conversation, if `folder` is one that tools may work in.

@@ -10,9 +10,8 @@ use crate::errors;
 /// Asked of Ollama when the person names no window. Its own default is too small for an agent.
 const OLLAMA_WINDOW: u32 = 32_768;
 const SMALLEST_GOOD_WINDOW: u32 = 16_384;
-/// `lab/run train` begins a model's chat template with these comments.
-const BASE_MARK: &str = "{#- alcove: based on ";
-const TRAINED_MARK: &str = "{#- alcove: trained on actions -#}";
+/// `lab/run train` begins a model's chat template with these two comments.
+const MARKS: &str = include_str!("../data/template_marks.txt");
 /// A 32 x 32 white PNG. A text-only vLLM refuses to tokenise it.
 const BLANK_IMAGE: &str = "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAACAAAAAgAQAAAABbAUdZAAAAD0lEQVR42mP4DwQMg5cAANrpf4Em8vpjAAAAAElFTkSuQmCC";
 
@@ -130,11 +129,12 @@ impl Inquiry<'_> {
         let mut profile = self.found(Dialect::LlamaServer, name, window, vision, tools);
         profile.info.slots = properties["total_slots"].as_u64().unwrap_or(1).clamp(1, 16) as usize;
         let template = properties["chat_template"].as_str().unwrap_or_default();
-        profile.info.knows_actions = template.starts_with(TRAINED_MARK);
+        let (trained, based) = MARKS.trim_end().split_once('\n').expect("it is tested");
+        let (before, after) = based.split_once("MODEL").expect("it is tested");
+        profile.info.knows_actions = template.starts_with(trained);
         profile.base = template
-            .split_once(BASE_MARK)
-            .and_then(|(_, rest)| Some(rest.split_once(" -#}")?.0.to_owned()));
-
+            .split_once(before)
+            .and_then(|(_, rest)| Some(rest.split_once(after)?.0.to_owned()));
         Ok(profile)
     }
 

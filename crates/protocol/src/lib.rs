@@ -10,6 +10,7 @@ mod locking;
 mod message;
 mod model;
 pub mod names;
+pub mod parallel;
 mod problem;
 pub mod tokens;
 

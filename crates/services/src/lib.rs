@@ -4,7 +4,6 @@ pub mod advisor;
 pub mod connectors;
 mod local;
 pub mod mcp;
-mod parallel;
 mod scope;
 pub mod web;
 mod when;

@@ -4,11 +4,11 @@ import json
 import tomllib
 from pathlib import Path
 
+from .. import ROOT
 from ..scripted import Json
 
-# A comment in the chat template, which travels with the model into GGUF and is shown by llama-server.
-TRAINED_MARK = "{#- alcove: trained on actions -#}"
-
+# Comments in the chat template, which travels with the model into GGUF and is shown by llama-server.
+TRAINED_MARK, BASE_MARK = (ROOT / "crates/model/data/template_marks.txt").read_text().splitlines()
 
 _EXAMPLES = tomllib.loads(Path(__file__).with_name("examples.toml").read_text())
 

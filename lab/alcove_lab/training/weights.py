@@ -9,7 +9,7 @@ from transformers import AutoProcessor, AutoTokenizer
 from trl.trainer.utils import create_model_from_path
 
 from .config import Config
-from .examples import TRAINED_MARK
+from .examples import BASE_MARK, TRAINED_MARK
 
 
 def base(name: str, dtype: str) -> Any:
@@ -32,7 +32,7 @@ def export(config: Config, adapter: Path, folder: Path) -> None:
     AutoProcessor.from_pretrained(config.model).save_pretrained(partial)
     words = tokenizer(config.model)
     # By the base's name, Alcove gives it the template arguments and sampling that its rollouts had.
-    marks = TRAINED_MARK * config.sampler.examples + f"{{#- alcove: based on {config.model} -#}}"
+    marks = TRAINED_MARK * config.sampler.examples + BASE_MARK.replace("MODEL", config.model)
     words.chat_template = marks + words.chat_template
     words.save_pretrained(partial)
     shutil.rmtree(folder, ignore_errors=True)

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use alcove_agent::{Agent, Limits, Parts, Workbench};
+use alcove_agent::{Agent, Limits, Parts};
 use alcove_protocol::{BrokerJob, BrokerReply, Cancel, Event, Outcome, Problem, Result, locked};
-use alcove_sandbox::Sandbox;
-use alcove_store::{Conversations, Tracker};
+use alcove_store::Conversations;
 
 use super::{Desk, Tools};
 use crate::app::App;
+use crate::session;
 
 const MOST_STEPS: u32 = 40;
 const BRIEF: &str = "This is a side task. The folder is read-only. Your answer goes to another agent, who has seen nothing of your work: give the findings in full, briefly, with their files and pages.";
@@ -76,14 +76,8 @@ impl Desk {
             Desk::for_tools(app, choice, &policy, &tools.conversation, conversation.folder());
         desk.tools.iter_mut().for_each(|tools| tools.is_side_task = true);
         desk.main = self.main.clone();
-        let workbench = Workbench {
-            broker: Arc::new(desk),
-            sandbox: Sandbox::start(policy)?,
-            tracker: Tracker::new(app.undo(), conversation.workspace(), &tools.conversation),
-            output_folder: app.output_folder(conversation.id()),
-            events: app.events.clone(),
-            cancel: app.cancel.clone(),
-        };
+        let workbench =
+            session::start_tools(app, policy, desk.into(), &conversation, &tools.conversation)?;
         let limits = Limits { steps: MOST_STEPS, ..Limits::default() };
         Agent::new(Parts {
             model: self.connect()?,

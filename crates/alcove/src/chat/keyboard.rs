@@ -3,15 +3,17 @@
 use std::io::stdin;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use alcove_protocol::{Cancel, Context, Person, Proposal, Result, Verdict, locked};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::termios::{
     LocalModes, OptionalActions, SpecialCodeIndex, Termios, tcgetattr, tcsetattr,
 };
 
 use super::screen::Screen;
+use crate::terminal::has_input;
 
+const GLANCE: Duration = Duration::from_millis(20);
 const ESCAPE: &str = "\x1b";
 
 pub(super) struct Keyboard {
@@ -24,13 +26,6 @@ pub(super) struct Keyboard {
     /// The terminal's usual mode. Whoever holds it has the keys.
     usual: Mutex<Termios>,
     is_over: AtomicBool,
-}
-
-fn has_input(milliseconds: i64) -> bool {
-    poll(
-        &mut [PollFd::new(&stdin(), PollFlags::IN)],
-        Some(&Timespec { tv_sec: 0, tv_nsec: milliseconds * 1_000_000 }),
-    ) == Ok(1)
 }
 
 fn set_key_by_key(usual: &Termios) {
@@ -65,7 +60,9 @@ impl Keyboard {
     fn listen(&self) {
         let mut buffer = [0; 4096];
         while !self.is_over.load(Ordering::Relaxed) {
-            let Some(_keys) = has_input(20).then(|| locked(&self.usual)).filter(|_| has_input(0))
+            let Some(_keys) = has_input(GLANCE)
+                .then(|| locked(&self.usual))
+                .filter(|_| has_input(Duration::ZERO))
             else {
                 continue;
             };

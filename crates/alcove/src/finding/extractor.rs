@@ -4,12 +4,13 @@ use std::ffi::OsString;
 use std::io::{self, Cursor, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use alcove_documents::{Format, Scans};
 use alcove_passages::{Extracted, Source, Update, extract};
-use alcove_protocol::{BrokerJob, Context, Event, Problem, Result, names};
+use alcove_protocol::{BrokerJob, Context, Event, Problem, Result, names, parallel};
 use alcove_sandbox::{Call, Stream};
 use serde::{Deserialize, Serialize};
 
@@ -83,25 +84,18 @@ impl Extractor<'_> {
         let batches = Vec::from_iter(
             sources.chunks((sources.len() / (4 * cores.max(1))).clamp(1, FILES_A_READER)),
         );
-        let (next, deadline) = (AtomicUsize::new(0), Instant::now() + TIME_FOR_SCANS);
-        let work = || {
+        let (failure, deadline) = (OnceLock::new(), Instant::now() + TIME_FOR_SCANS);
+        let put_off = parallel::each(batches, cores, |mut rest| {
             let mut put_off = 0;
-            while let Some(mut rest) = batches.get(next.fetch_add(1, Ordering::Relaxed)).copied() {
-                while !rest.is_empty() {
-                    rest = &rest[self.read_batch(rest, update, deadline, &mut put_off)?..];
+            while !rest.is_empty() && failure.get().is_none() {
+                match self.read_batch(rest, update, deadline, &mut put_off) {
+                    Ok(done) => rest = &rest[done..],
+                    Err(problem) => _ = failure.set(problem),
                 }
             }
-            Ok(put_off)
-        };
-        std::thread::scope(|scope| {
-            let workers = Vec::from_iter((0..cores).map(|_| scope.spawn(work)));
-            workers
-                .into_iter()
-                .map(|worker| {
-                    worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                })
-                .sum()
-        })
+            put_off
+        });
+        failure.into_inner().map_or_else(|| Ok(put_off.iter().sum()), Err)
     }
 
     /// Returns how many files it dealt with. One that ends the reader is the last of them.

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use alcove_documents::Scans;
-use alcove_protocol::{BrokerRequest, Capacity, Context, Problem, Result, tokens};
+use alcove_protocol::{BrokerRequest, Capacity, Context, Problem, Result, parallel, tokens};
 use alcove_sandbox::ask_harness;
 use serde::{Deserialize, Serialize};
 
@@ -139,29 +139,12 @@ impl Mapping {
 
 impl Job<'_> {
     fn rows(&self, items: &[Item], slots: usize) -> Vec<Row> {
-        let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
-        let work = || {
-            let mut rows = Vec::new();
-            while let index = next.fetch_add(1, Ordering::Relaxed)
-                && let Some(item) = items.get(index)
-            {
-                rows.push((index, self.row(item)));
-                crate::reading::show_progress(
-                    done.fetch_add(1, Ordering::Relaxed) + 1,
-                    items.len(),
-                );
-            }
-            rows
-        };
-        let mut rows = std::thread::scope(|scope| {
-            let workers =
-                Vec::from_iter((0..slots.clamp(1, items.len())).map(|_| scope.spawn(work)));
-            Vec::from_iter(workers.into_iter().flat_map(|worker| {
-                worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            }))
-        });
-        rows.sort_by_key(|row| row.0);
-        rows.into_iter().map(|row| row.1).collect()
+        let done = AtomicUsize::new(0);
+        parallel::each(items.iter().collect(), slots, |item| {
+            let row = self.row(item);
+            crate::reading::show_progress(done.fetch_add(1, Ordering::Relaxed) + 1, items.len());
+            row
+        })
     }
 
     /// If any part fails the whole item does, since that part might have disagreed.

@@ -1,9 +1,9 @@
 //! What the person types while a turn runs.
 
 use std::io::{self, IsTerminal};
+use std::time::Duration;
 
 use alcove_agent::Inbox;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::FileType;
 
 const MOST_AT_ONCE: usize = 1 << 20;
@@ -38,6 +38,5 @@ fn has_input() -> bool {
     // A job in the background that read its terminal would be suspended.
     let in_background =
         rustix::termios::tcgetpgrp(&stdin).is_ok_and(|group| group != rustix::process::getpgrp());
-    !in_background
-        && poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&Timespec::default())) == Ok(1)
+    !in_background && super::has_input(Duration::ZERO)
 }

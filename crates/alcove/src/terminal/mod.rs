@@ -9,6 +9,7 @@ mod view;
 use std::io::{self, IsTerminal, Write};
 use std::process::{ExitCode, Stdio};
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
+use std::time::Duration;
 
 use alcove_protocol::{
     BrokerReply, Cancel, Context, Event, EventSink, FileChange, Problem, Result,
@@ -70,11 +71,14 @@ pub fn print_aside(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
 
+/// Whether standard error is a terminal that obeys control sequences.
+fn can_draw() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+}
+
 /// Whether standard error may be styled.
 pub fn has_colour() -> bool {
-    io::stderr().is_terminal()
-        && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
-        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    can_draw() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
 pub fn say(text: &str) {
@@ -133,14 +137,16 @@ pub fn ask_secret(question: &str, cancel: &Cancel) -> Result<String> {
     secret
 }
 
+/// Whether standard input can be read, now or within `patience`.
+pub fn has_input(patience: Duration) -> bool {
+    let (stdin, patience) = (io::stdin(), patience.try_into().ok());
+    poll(&mut [PollFd::new(&stdin, PollFlags::IN)], patience.as_ref()) == Ok(1)
+}
+
 /// It reads nothing until a whole line waits, so that Ctrl-C leaves no reader behind.
 pub fn ask(question: &str, cancel: &Cancel) -> Result<String> {
     print_aside(question);
-    while poll(
-        &mut [PollFd::new(&io::stdin(), PollFlags::IN)],
-        Cancel::POLL.try_into().ok().as_ref(),
-    ) != Ok(1)
-    {
+    while !has_input(Cancel::POLL) {
         cancel.check()?;
     }
     let mut line = [0; 4096];

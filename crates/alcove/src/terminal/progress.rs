@@ -1,6 +1,5 @@
 //! The one line at the bottom that says what is going on, and is then wiped.
 
-use std::io::IsTerminal;
 use std::time::Instant;
 
 use alcove_runtime::size;
@@ -31,12 +30,7 @@ pub fn width() -> usize {
 
 impl Progress {
     pub fn new() -> Self {
-        Self {
-            live: std::io::stderr().is_terminal()
-                && std::env::var_os("TERM").is_none_or(|term| term != "dumb"),
-            showing: false,
-            job: None,
-        }
+        Self { live: super::can_draw(), showing: false, job: None }
     }
 
     pub fn show(&mut self, text: &str) {

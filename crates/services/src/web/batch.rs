@@ -3,9 +3,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use alcove_gate::{Channel, Permit, Request};
-use alcove_protocol::{Mark, Problem, Result};
+use alcove_protocol::{Mark, Problem, Result, parallel};
 
-use crate::parallel;
 use crate::scope::errand_of;
 
 const AT_ONCE: usize = 64;

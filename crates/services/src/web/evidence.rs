@@ -2,14 +2,13 @@
 
 use alcove_documents::check::WebSource;
 use alcove_passages::{Hit, Index, pack};
-use alcove_protocol::{Problem, Result, tokens};
+use alcove_protocol::{Problem, Result, parallel, tokens};
 use serde_json::json;
 
 use super::printout::{Printout, heading};
 use super::query::Query;
 use super::shelf::Shelf;
 use super::{UNTRUSTED, Web};
-use crate::parallel;
 
 /// In tokens: a short passage, and the label and the source's line that go with each.
 const SHORT_PASSAGE: usize = 100;

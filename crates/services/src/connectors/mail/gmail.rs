@@ -1,5 +1,5 @@
 use alcove_gate::{Failure, Permit, Request};
-use alcove_protocol::{Context, Problem, Result};
+use alcove_protocol::{Context, Problem, Result, parallel};
 use base64::prelude::{BASE64_URL_SAFE, BASE64_URL_SAFE_NO_PAD, Engine};
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -8,7 +8,6 @@ use super::letter::Letter;
 use super::mailbox::{Mailbox, Search, Summary};
 use super::message;
 use crate::connectors::api::{self, Api, items, text};
-use crate::parallel;
 
 const AT_ONCE: usize = 8;
 

@@ -1,9 +1,11 @@
+//! Work that waits, on models, servers or other processes, done side by side.
+
 use std::sync::Mutex;
 
-use alcove_protocol::locked;
+use crate::locked;
 
 /// Does `work` on each item, on at most `threads` threads. The results are in the items' order.
-pub(crate) fn each<T: Send, R: Send>(
+pub fn each<T: Send, R: Send>(
     items: Vec<T>,
     threads: usize,
     work: impl Fn(T) -> R + Sync,
