@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::discover::{Dialect, Profile};
 use crate::errors;
-use crate::stream::{Assembly, Prompt, each_line};
+use crate::stream::{Assembly, Prompt, each_line, event};
 
 pub(crate) fn body(prompt: &Prompt<'_>, profile: &Profile, tuning: &Tuning) -> String {
     let request = &prompt.request;
@@ -66,7 +66,7 @@ pub(crate) fn read_reply(
 ) -> Result<Completion, ModelError> {
     let mut assembly = Assembly::default();
     each_line(stream, |line| {
-        let event: Value = serde_json::from_str(line).unwrap_or_default();
+        let event = event(line)?;
         if !event["error"].is_null() {
             return Err(errors::from_stream(&event));
         }
@@ -86,4 +86,18 @@ pub(crate) fn read_reply(
         Ok(ControlFlow::Continue(()))
     })?;
     assembly.complete()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_line_leaves_no_hole_in_the_reply() {
+        let stream = "{\"message\":{\"content\":\"not \"}}\n\n{\"message\":{\"content\":\"paid\"},\"done\":true}";
+        let read =
+            |stream: &str| read_reply(&mut stream.as_bytes(), &mut |_| ControlFlow::Continue(()));
+        assert_eq!(read(stream).unwrap().reply.text, "not paid");
+        assert!(matches!(read(&stream.replace("}}", "}")), Err(ModelError::Transient(_))));
+    }
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::discover::{Dialect, Profile};
 use crate::errors;
-use crate::stream::{Assembly, Prompt, each_line};
+use crate::stream::{Assembly, Prompt, each_line, event};
 
 pub(crate) fn body(prompt: &Prompt<'_>, profile: &Profile, tuning: &Tuning) -> String {
     let request = &prompt.request;
@@ -127,11 +127,7 @@ pub(crate) fn read_reply(
         else {
             return Ok(ControlFlow::Continue(()));
         };
-        if data.trim().is_empty() {
-            return Ok(ControlFlow::Continue(()));
-        }
-        let event: Value = serde_json::from_str(data)
-            .map_err(|_| errors::from_stream(&"it sent an event that is not JSON".into()))?;
+        let event = event(data)?;
         if !event["error"].is_null() || event["object"] == "error" {
             return Err(errors::from_stream(&event));
         }
@@ -247,5 +243,13 @@ mod tests {
         assert!(
             matches!(read("error: {\"message\":\"busy\"}\n", 8), Err(ModelError::Transient(problem)) if problem.cause.ends_with("busy"))
         );
+    }
+
+    #[test]
+    fn a_call_without_arguments_does_not_swallow_the_next() {
+        let call = |name, arguments| json!({"tool_calls": [{"index": 0, "function": {"name": name, "arguments": arguments}}]});
+        let reply = read(&events(&[call("verify", ""), call("bash", "{}")]), 8).unwrap().reply;
+        let calls = Vec::from_iter(reply.calls.iter().map(|call| (&*call.name, &*call.arguments)));
+        assert_eq!(calls, [("verify", ""), ("bash", "{}")]);
     }
 }

@@ -1,7 +1,7 @@
 //! What the two wire formats share: the request before it is encoded, and the reply as it builds up.
 
+use std::collections::{HashMap, HashSet};
 use std::io::{BufRead, Read};
-
 use std::ops::ControlFlow;
 
 use alcove_protocol::{
@@ -40,11 +40,20 @@ pub(crate) fn each_line(
     }
 }
 
+/// An event that cannot be read may have held part of the reply, so it is never passed over.
+pub(crate) fn event(data: &str) -> Result<Value, ModelError> {
+    if data.trim().is_empty() {
+        return Ok(Value::Null);
+    }
+    serde_json::from_str(data)
+        .map_err(|_| crate::errors::from_stream(&"it sent an event that is not JSON".into()))
+}
+
 #[derive(Default)]
 pub(crate) struct Assembly {
     reply: Reply,
-    /// The index that the server gave each call.
-    indices: Vec<Option<u64>>,
+    /// For each index that the server gave, the position of its latest call.
+    positions: HashMap<u64, usize>,
     pub finish: Option<Finish>,
     pub usage: Option<Usage>,
 }
@@ -80,7 +89,8 @@ impl Assembly {
         let id = piece["id"].as_str().unwrap_or_default();
         let name = piece["function"]["name"].as_str().unwrap_or_default();
         let calls = &mut self.reply.calls;
-        let latest = self.indices.iter().rposition(|&other| index.is_none() || other == index);
+        let latest =
+            index.map_or(calls.len().checked_sub(1), |index| self.positions.get(&index).copied());
         // Some servers send several whole calls at index 0, with new ids or with none.
         let continued = latest.filter(|&position| {
             let call = &calls[position];
@@ -89,13 +99,12 @@ impl Assembly {
             let another_id = !id.is_empty() && !call.id.is_empty() && id != call.id;
             let starts_again = !name.is_empty()
                 && !call.name.is_empty()
-                && piece["function"]["arguments"] != ""
-                && is_whole();
+                && (name != call.name || piece["function"]["arguments"] != "" && is_whole());
             !another_id && !starts_again
         });
         let position = continued.unwrap_or_else(|| {
             calls.push(ToolCall::default());
-            self.indices.push(index);
+            self.positions.extend(index.map(|index| (index, calls.len() - 1)));
             calls.len() - 1
         });
         let call = &mut calls[position];
@@ -130,12 +139,10 @@ impl Assembly {
         let finish = self.finish.ok_or_else(|| {
             ModelError::Transient(Problem::new("The model's reply ended before it was finished"))
         })?;
-        let calls = &mut self.reply.calls;
-        for position in 0..calls.len() {
-            if calls[position].id.is_empty()
-                || calls[..position].iter().any(|call| call.id == calls[position].id)
-            {
-                calls[position].id = ToolCall::new("", "").id;
+        let mut ids = HashSet::new();
+        for call in &mut self.reply.calls {
+            while call.id.is_empty() || !ids.insert(call.id.clone()) {
+                call.id = ToolCall::new("", "").id;
             }
         }
         Ok(Completion { reply: self.reply, finish, usage: self.usage })

@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::Path;
 
-use alcove_protocol::{Message, Said};
+use alcove_protocol::{Message, Outcome, Said};
 use alcove_store::{Conversations, Entry};
 
 fn said(text: &str) -> Entry {
@@ -46,4 +46,31 @@ fn a_newer_format_is_refused_and_left_as_it_is() {
     .unwrap();
     let problem = Conversations::new(home.path().into()).open("abcd").err().unwrap();
     assert!(problem.cause.contains("newer Alcove"));
+}
+
+#[test]
+fn a_long_answer_is_listed_as_finished_whatever_follows_it() {
+    let home = tempfile::tempdir().unwrap();
+    let conversations = Conversations::new(home.path().into());
+    let mut conversation = conversations.create(Path::new("/work")).unwrap();
+    let outcome = Outcome::Finished { answer: "long ".repeat(2000) };
+    let ended = Entry::TurnEnded { outcome: outcome.clone(), changes: Vec::new() };
+    for entry in [said("task"), ended, Entry::Undone { paths: Vec::new() }] {
+        conversation.append(entry).unwrap();
+    }
+    assert_eq!(conversations.list().unwrap()[0].outcome, Some(outcome));
+}
+
+#[test]
+fn a_log_goes_on_after_a_line_with_the_highest_id() {
+    let home = tempfile::tempdir().unwrap();
+    let conversations = Conversations::new(home.path().into());
+    let mut conversation = conversations.create(Path::new("/work")).unwrap();
+    conversation.append(said("task")).unwrap();
+    let (id, log) = (conversation.id().to_owned(), conversation.folder().join("log.jsonl"));
+    drop(conversation);
+    let text = fs::read_to_string(&log).unwrap();
+    fs::write(&log, text.replace("\"id\":1", &format!("\"id\":{}", u64::MAX))).unwrap();
+    conversations.open(&id).unwrap().append(said("after")).unwrap();
+    assert_eq!(conversations.peek(&id).unwrap().entries(), [said("task"), said("after")]);
 }

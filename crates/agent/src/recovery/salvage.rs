@@ -69,6 +69,13 @@ pub(super) fn find(text: &str, tools: &[ToolSpec]) -> Option<Salvage> {
         .collect();
     starts.sort_unstable();
 
+    let starts_line = |start: &usize| {
+        text[..*start].trim_end_matches(' ').chars().next_back().is_none_or(|last| last == '\n')
+    };
+    let opened = tag_starts(text)
+        .filter(starts_line)
+        .min()
+        .filter(|&start| !Lead::of(&text[..start]).quotes());
     let whole = starts
         .into_iter()
         .find_map(|start| Some((start, calls_to_the_end(&text[start..], tools)?)));
@@ -78,6 +85,10 @@ pub(super) fn find(text: &str, tools: &[ToolSpec]) -> Option<Salvage> {
         return match (lead.quotes(), lead.says(ANNOUNCING) || lead.sentence.is_empty() || is_tagged)
         {
             (true, _) => None,
+            // It lies inside a broken call, or comes after one that it may depend on.
+            _ if opened.is_some_and(|opened| opened < start) => {
+                opened.map(|start| Salvage::Malformed { start })
+            }
             (false, true) => Some(Salvage::Calls { start, calls }),
             // Set off from words that do not announce it, it is shown, or in doubt.
             _ if text[start..].starts_with("```") => None,
@@ -88,13 +99,7 @@ pub(super) fn find(text: &str, tools: &[ToolSpec]) -> Option<Salvage> {
         };
     }
     // A tag that starts a line was meant as a call, unless the words after it go on to explain.
-    let starts_line = |start: &usize| {
-        text[..*start].trim_end_matches(' ').chars().next_back().is_none_or(|last| last == '\n')
-    };
-    let start = tag_starts(text)
-        .filter(starts_line)
-        .min()
-        .filter(|&start| !Lead::of(&text[..start]).quotes())?;
+    let start = opened?;
     let closed =
         ["</tool_call>", "</function>"].iter().find_map(|end| text[start..].rsplit_once(end));
     closed
@@ -182,6 +187,10 @@ fn xml_call<'a>(text: &'a str, calls: &mut Vec<ToolCall>) -> Option<&'a str> {
         let (end, after) = ends.find(|(_, after)| {
             ["<parameter=", "</function>"].iter().any(|tag| after.trim_start().starts_with(tag))
         })?;
+        // A value that was never closed would run on into the next argument or call.
+        if value[..end].contains("\n<parameter=") {
+            return None;
+        }
         let value = value[..end].strip_prefix('\n').unwrap_or(&value[..end]);
         arguments.insert(
             key.trim_matches(['"', ' ']).to_owned(),
@@ -289,6 +298,8 @@ mod tests {
             &format!("Ein Beispiel:\n{JSON}"),
             &format!("{XML}\nI will wait for the result."),
             &XML[..40],
+            &format!("{}\n{XML}", XML.replace("</parameter>", "")),
+            &format!("<function=write>\n<parameter=content>\n{JSON}"),
             &XML.replace("bash", "teleport"),
             "Looking.\n<tool_call>\n{\"name\": \"bash\", \"argu",
         ] {

@@ -73,7 +73,8 @@ impl Prose<'_> {
                 let left = lines[0].bounds.left;
                 indents.retain(|&indent| indent < left - 0.8 * lines[0].size);
                 indents.push(left);
-                let (depth, text) = (indents.len() as u8 - 1, without_start(text, marker.len()));
+                let depth = u8::try_from(indents.len() - 1).unwrap_or(u8::MAX);
+                let text = without_start(text, marker.len());
                 let marker = if is_bullet(marker) { "-" } else { marker }.to_owned();
                 (Label::ListItem, Content::Item { depth, marker, text })
             }

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use alcove_protocol::{Broker, BrokerJob, BrokerReply, Cancel, locked};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{Mode, OFlags};
+use rustix::io::retry_on_intr;
 use tempfile::TempDir;
 
 use super::{DOOR, make_pipe};
@@ -134,10 +135,11 @@ impl Job<'_> {
         let mut buffer = [0; 16 << 10];
         loop {
             let count = self.when_ready(pipe, PollFlags::IN, |mut pipe| pipe.read(&mut buffer))?;
+            let end = buffer[..count].iter().position(|&byte| byte == b'\n');
             if line.len() <= MOST_REQUEST_BYTES {
-                line.extend_from_slice(&buffer[..count]);
+                line.extend_from_slice(&buffer[..end.unwrap_or(count)]);
             }
-            if buffer[..count].ends_with(b"\n") {
+            if end.is_some() {
                 return Ok((line.len() <= MOST_REQUEST_BYTES).then_some(line));
             }
         }
@@ -152,7 +154,8 @@ impl Job<'_> {
         while !self.is_abandoned() {
             match transfer(pipe) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    poll(&mut [PollFd::new(pipe, wanted)], Cancel::POLL.try_into().ok().as_ref())?;
+                    let wait = Cancel::POLL.try_into().ok();
+                    retry_on_intr(|| poll(&mut [PollFd::new(pipe, wanted)], wait.as_ref()))?;
                 }
                 result => return result,
             }
@@ -187,5 +190,18 @@ fn open_pipe(path: &Path) -> io::Result<File> {
         Ok(file)
     } else {
         Err(ErrorKind::InvalidInput.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_request_ends_at_its_line_end_whatever_follows() {
+        let desk = Desk::open(&std::env::temp_dir()).unwrap();
+        desk.door().write_all(b"\"ocr\"\nmore\n").unwrap();
+        let job = Job { all: &Jobs::default(), waiting: AtomicBool::new(false) };
+        assert_eq!(job.read_line(desk.door()).unwrap().unwrap(), b"\"ocr\"");
     }
 }

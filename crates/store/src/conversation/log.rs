@@ -106,7 +106,7 @@ impl Conversation {
     }
 
     pub fn append(&mut self, entry: Entry) -> Result<()> {
-        let id = self.last_line.map_or(1, |last| last + 1);
+        let id = self.last_line.map_or(1, |last| last.wrapping_add(1));
         let time = Timestamp::now();
         self.write_line(&Line { id, parent: self.last_line, time, entry: &entry })?;
         self.last_line = Some(id);

@@ -69,7 +69,7 @@ fn parse(line: &[u8]) -> Option<Line<Entry>> {
     serde_json::from_slice(line).ok()
 }
 
-/// Reads ever more of the end until it holds a whole line.
+/// Reads ever more of the end until it holds a line that tells whether the last turn ended.
 fn last_lines(file: &mut BufReader<File>) -> Option<Vec<Line<Entry>>> {
     let length = file.get_ref().metadata().ok()?.len();
     let mut tail = 8 << 10;
@@ -77,7 +77,9 @@ fn last_lines(file: &mut BufReader<File>) -> Option<Vec<Line<Entry>>> {
         file.seek(SeekFrom::Start(length.saturating_sub(tail))).ok()?;
         let lines: Vec<_> =
             file.split(b'\n').map_while(Result::ok).filter_map(|line| parse(&line)).collect();
-        if !lines.is_empty() || tail >= length {
+        let tells =
+            |line: &Line<Entry>| matches!(line.entry, Entry::TurnEnded { .. } | Entry::Message(_));
+        if lines.iter().any(tells) || tail >= length {
             return Some(lines);
         }
         tail *= 8;
