@@ -72,8 +72,15 @@ pub(crate) struct Landmark {
     pub page: usize,
 }
 
-/// Gives a page by its number, from 1. A table that would pass the tokens given comes as a profile.
-pub(crate) type Pager<'a> = Box<dyn FnMut(usize, Option<usize>) -> Result<Page> + 'a>;
+/// The tokens that a table may take as rows, and else as a profile.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Allowance {
+    pub rows: usize,
+    pub profile: usize,
+}
+
+/// Gives a page by its number, from 1. Without an allowance, a table always comes as rows.
+pub(crate) type Pager<'a> = Box<dyn FnMut(usize, Option<Allowance>) -> Result<Page> + 'a>;
 
 /// One format's side of a document.
 pub(crate) trait Source: Send + Sync {
@@ -203,9 +210,13 @@ impl Document {
 
     /// Of a CSV file, or of a workbook's `sheet`, which need not be named if only one has rows.
     pub fn records(&self, sheet: Option<&str>) -> Result<Records> {
-        self.source.records(sheet).unwrap_or_else(|| {
-            Err(Problem::new("it is not a table").hint("Name a CSV file or a workbook."))
-        })
+        let records = self.source.records(sheet).ok_or_else(|| {
+            Problem::new("it is not a table").hint("Name a CSV file or a workbook.")
+        })??;
+        if records.rows.is_empty() {
+            return Err(Problem::new("it has no rows").hint("Export it again, with its data."));
+        }
+        Ok(records)
     }
 
     /// Whether a picture of `page` shows all that is on it.
@@ -233,10 +244,10 @@ impl Document {
         &self,
         pager: &mut Pager<'_>,
         number: usize,
-        tokens: Option<usize>,
+        allowance: Option<Allowance>,
         scans: Scans<'_>,
     ) -> Page {
-        let mut page = pager(number, tokens)
+        let mut page = pager(number, allowance)
             .unwrap_or_else(|problem| Page { unread: Some(problem), ..Page::default() });
         if let (Some(Sight::Scan), Scans::Recognise(program)) = (page.sight, scans) {
             picture::recognise(&*self.source, number, &mut page, program, self.language.as_deref());

@@ -2,13 +2,15 @@
 
 use alcove_protocol::{Image, Problem, Result, tokens};
 
-use crate::document::{Document, Landmark, Page, Scans, Sight, Unit};
+use crate::document::{Allowance, Document, Landmark, Page, Scans, Sight, Unit};
 use crate::selection::{Selection, spell};
 use crate::wording::{counted, shorten};
 use crate::{Region, Tables};
 
 /// All in tokens.
 const PROFILE: usize = 900;
+/// Rows tell more than a profile, so they may cost more.
+const ROWS: usize = 2 * PROFILE;
 const CLOSING_NOTE: usize = 70;
 const PICTURE: (usize, usize) = (400, 1600);
 const ZOOM: &str = "To zoom: view=\"top-left\", or left,top,right,bottom in percent.";
@@ -140,9 +142,10 @@ impl Document {
     /// Pages until there is no more room. The last may be one too many.
     fn gather(&self, numbers: &[usize], room: usize, wanted: &Wanted<'_>) -> Result<Vec<Shown>> {
         let mut pager = self.source.pager();
+        let (share, profile) = (room / numbers.len().min(3), PROFILE.min(room * 9 / 10));
         let table_room = match wanted.pages {
-            Some(_) => room / numbers.len().min(3),
-            None => PROFILE.min(room * 9 / 10),
+            Some(_) => Allowance { rows: share, profile: share },
+            None => Allowance { rows: (share * 49 / 50).clamp(profile, ROWS), profile },
         };
         let (mut shown, mut spent) = (Vec::<Shown>::new(), 0);
         for &number in numbers {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use alcove_documents::{Document, Options, Scans, Tables, Unit};
+use alcove_documents::{Document, Format, Options, Scans, Tables, Unit};
 use alcove_protocol::Problem;
 use serde::{Deserialize, Serialize};
 
@@ -77,7 +77,10 @@ pub fn extract(path: &Path, scans: Scans<'_>) -> Extracted {
         |(number, mut page)| {
             trouble = page.unread.take().map(|why| why.cause).or(trouble.take());
             splitter.heading = page.title.clone().unwrap_or(std::mem::take(&mut splitter.heading));
-            let text = page.markdown(Tables::Plain);
+            let mut text = page.markdown(Tables::Plain);
+            if document.format == Format::Json {
+                text = without_escaped_gaps(&text);
+            }
             splitter.add(number, &text[..text.floor_char_boundary(MOST_TEXT - length)]);
             length += text.len();
             if length < MOST_TEXT {
@@ -99,6 +102,12 @@ pub fn extract(path: &Path, scans: Scans<'_>) -> Extracted {
         passages: splitter.passages,
         trouble: read.err().map(|why| why.cause).or(trouble),
     }
+}
+
+/// In `one\ntwo`, the second word would be taken for `ntwo`.
+fn without_escaped_gaps(json: &str) -> String {
+    let spaced = |part: &str| part.replace(r"\n", " ").replace(r"\r", " ").replace(r"\t", " ");
+    Vec::from_iter(json.split(r"\\").map(spaced)).join(r"\\")
 }
 
 #[derive(Default)]

@@ -31,6 +31,8 @@ fn accents_inflection_and_square_scripts_are_no_obstacle() {
     scene.write("fr.txt", "Les contrats ont été résiliés par la société, qui ne souhaitait pas les renouveler cette année.");
     scene.write("ru.txt", "Мы отправили договоры поставки в бухгалтерию вчера вечером, но они ещё не были подписаны директором.");
     scene.write("ja.txt", "請求書は水曜日に経理部へ送りました。");
+    scene.write("firms.json", r#"{"name": "Ka\u00e7ar\nLogistik"}"#);
+    assert_eq!([paths(&scene, "Kaçar"), paths(&scene, "Logistik")], [["firms.json"]; 2]);
     for (query, file) in [
         ("Rechnung", "de"),
         ("burostuhle", "de"),

@@ -29,6 +29,11 @@ struct Attachment {
 }
 
 pub(super) fn read_eml(bytes: &[u8], options: &Options, depth: usize) -> Result<Bundle> {
+    // Old Mac programs end lines with CR alone, which the parser takes for one long header.
+    if !bytes.contains(&b'\n') && bytes.contains(&b'\r') {
+        let mended = bytes.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte });
+        return read_eml(&Vec::from_iter(mended), options, depth);
+    }
     let mail = MessageParser::default().parse(bytes).filter(|mail| {
         mail.from().is_some() || mail.subject().is_some() || mail.content_type().is_some()
     });

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use jiff::civil::Date;
+use unicode_normalization::UnicodeNormalization;
 
 use super::dates::{self, Shape};
 use super::numbers::{self, plain};
@@ -60,6 +61,8 @@ pub(super) struct Finding {
     pub blanks: usize,
     pub is_code: bool,
     pub is_dressed: bool,
+    /// The file gives some values as strings, which pandas leaves so.
+    pub is_quoted: bool,
     /// Some values are not of its kind.
     pub has_misfits: bool,
     /// The decimal sign and the sign between thousands, where its numbers have them.
@@ -318,15 +321,14 @@ impl Column {
             ),
         };
         let mut folded = HashMap::default();
-        if let Some((one, other)) = values
-            .iter()
-            .find_map(|(text, _)| Some((folded.insert(text.to_lowercase(), *text)?, *text)))
+        if let Some((one, other)) =
+            values.iter().find_map(|(text, _)| Some((folded.insert(as_seen(text), *text)?, *text)))
         {
-            finding.cautions.push(format!(
-                "has both {} and {}",
-                quoted(&shorten(one, 24)),
-                quoted(&shorten(other, 24))
-            ));
+            let [one, other] = [one, other].map(|text| quoted(&shorten(text, 24)));
+            finding.cautions.push(match one.nfc().eq(other.nfc()) {
+                true => format!("has {one} written in two ways that look alike"),
+                false => format!("has both {one} and {other}"),
+            });
         }
         finding.cautions.extend((self.multiline > 0).then(|| {
             format!(
@@ -343,4 +345,9 @@ impl Column {
         }));
         finding
     }
+}
+
+/// The same for values that a person takes for one, and code for two.
+fn as_seen(text: &str) -> String {
+    text.nfkc().flat_map(char::to_lowercase).map(|c| if c == '’' { '\'' } else { c }).collect()
 }

@@ -8,12 +8,12 @@ use csv::StringRecord;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::frame::{OPENING_ROWS, Opening, filled};
+use super::frame::{OPENING_ROWS, Opening, filled, used_width};
 use super::loading::Loading;
 use super::profile::{Named, Profile, Profiler};
 use super::{Records, quoted};
 use crate::content::Content;
-use crate::content::markdown::PipeRows;
+use crate::content::markdown::{self, PipeRows, Tables};
 use crate::document::{Options, Page, Pager, Source, Unit};
 use crate::origin::Origin;
 use crate::text::{encoding_of, guess_note};
@@ -94,10 +94,7 @@ impl Delimited {
         let mut opening = Vec::new();
         let mut width = 0;
         self.each_record(|_, record| {
-            width = width.max(
-                record.len()
-                    - record.iter().rev().take_while(|cell| cell.trim().is_empty()).count(),
-            );
+            width = width.max(used_width(record));
             opening.extend((opening.len() < OPENING_ROWS).then(|| record.clone()));
         })?;
         let Opening { skipped, has_header, .. } = Opening::of(&Vec::from_iter(&opening));
@@ -247,19 +244,18 @@ impl Source for Delimited {
             let Some(budget) = budget else { return Ok(Page::of(self.whole()?)) };
             let (profile, columns) = self.profile()?;
             let loading = self.loading(&profile, &columns);
-            // As a table, with its bars and spaces, it costs about half as much again.
-            if self.origin.length < SAMPLE
-                && tokens::estimate(&self.sample) * 3 / 2 + tokens::estimate(&loading) < budget
-            {
-                let cautions = cautions(&columns).map(Content::Note);
-                return Ok(Page::of(
-                    self.whole()?
-                        .into_iter()
-                        .chain(cautions)
-                        .chain((profile.rows > 0).then_some(Content::Code(loading))),
-                ));
+            if self.origin.length < SAMPLE {
+                let mut contents = self.whole()?;
+                contents.extend(cautions(&columns).map(Content::Note));
+                contents.extend((profile.rows > 0).then(|| Content::Code(loading.clone())));
+                if tokens::estimate(&markdown::write(&contents, Tables::Shortest)) <= budget.rows {
+                    return Ok(Page::of(contents));
+                }
             }
-            Ok(Page { is_profile: true, ..Page::of(profile.describe(&columns, loading, budget)) })
+            Ok(Page {
+                is_profile: true,
+                ..Page::of(profile.describe(&columns, loading, budget.profile))
+            })
         })
     }
 }

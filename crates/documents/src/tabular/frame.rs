@@ -47,6 +47,11 @@ pub(super) fn filled(row: &StringRecord) -> impl Iterator<Item = &str> {
     row.iter().map(str::trim).filter(|cell| !cell.is_empty())
 }
 
+/// Without the blank cells at its end.
+pub(super) fn used_width(row: &StringRecord) -> usize {
+    row.len() - row.iter().rev().take_while(|cell| cell.trim().is_empty()).count()
+}
+
 fn kind(cell: &str) -> Kind {
     match cell.trim() {
         "" => Kind::Blank,
@@ -150,10 +155,11 @@ pub(super) fn closing(rows: &[&StringRecord], usual: Option<&StringRecord>) -> u
     let first_kind = |row: &StringRecord| row.get(0).map(kind);
     let is_note = |row: &StringRecord, usual: &StringRecord| {
         let (count, width) = (filled(row).count(), filled(usual).count());
-        let is_sentence = count == 1
-            && width > 2
-            && filled(row).all(|cell| kind(cell) == Kind::Text && cell.contains(' '));
-        is_sentence
+        // A sentence, or signs such as the fence that ends a table pasted from a chat.
+        let is_remark = |cell: &str| {
+            kind(cell) == Kind::Text && cell.contains(' ') || !cell.contains(char::is_alphanumeric)
+        };
+        count == 1 && width > 2 && filled(row).all(is_remark)
             || count < width
                 && first_kind(row) == Some(Kind::Text)
                 && first_kind(usual) == Some(Kind::Date)

@@ -2,14 +2,16 @@
 
 use std::fmt;
 use std::io::{BufReader, Read};
+use std::sync::LazyLock;
 
 use alcove_protocol::{Context, Problem, Result, tokens};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use foldhash::HashMap;
+use regex::{Captures, Regex};
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::column::Column;
+use super::column::{Column, Finding};
 use super::loading::with_conversions;
 use super::profile::{Named, details};
 use super::quoted;
@@ -23,6 +25,8 @@ use crate::wording::{counted, shorten};
 /// An object with more keys is a look-up table, whose further keys are taken together as `*`.
 const MOST_KEYS: usize = 200;
 const MOST_PATHS: usize = 5000;
+/// What [`PythonJson`] writes for it.
+const INFINITY: f64 = 1e308;
 
 pub(crate) struct Json {
     origin: Origin,
@@ -39,6 +43,7 @@ struct Path {
     seen: usize,
     objects: usize,
     values: Column,
+    has_strings: bool,
 }
 
 struct Walk<'a> {
@@ -98,12 +103,15 @@ impl Json {
                     index: 0,
                     name: path.name.clone(),
                     is_numbered: false,
-                    finding: path.values.finding(
-                        &path.name,
-                        path.seen.max(paths[path.parent].objects),
-                        Some(0),
-                        None,
-                    ),
+                    finding: Finding {
+                        is_quoted: path.has_strings,
+                        ..path.values.finding(
+                            &path.name,
+                            path.seen.max(paths[path.parent].objects),
+                            Some(0),
+                            None,
+                        )
+                    },
                 }),
         );
         let name = quoted(&self.origin.name);
@@ -197,18 +205,15 @@ impl Source for Json {
     fn pager(&self) -> Pager<'_> {
         Box::new(|_, budget| {
             let text = || {
-                Ok::<_, Problem>(
-                    Text::decode_as(&self.origin.bytes()?, self.encoding)
-                        .content
-                        .replace("\r\n", "\n"),
-                )
+                let text = Text::decode_as(&self.origin.bytes()?, self.encoding).content;
+                Ok::<_, Problem>(with_letters(&text.replace("\r\n", "\n").replace('\r', "\n")))
             };
             match budget {
                 Some(budget)
-                    if self.origin.length > 16 * budget as u64
-                        || tokens::estimate(&text()?) > budget =>
+                    if self.origin.length > 16 * budget.rows as u64
+                        || tokens::estimate(&text()?) > budget.rows =>
                 {
-                    Ok(Page { is_profile: true, ..Page::of(self.profile(budget)?) })
+                    Ok(Page { is_profile: true, ..Page::of(self.profile(budget.profile)?) })
                 }
                 _ => {
                     let fault = self
@@ -220,6 +225,21 @@ impl Source for Json {
             }
         })
     }
+}
+
+/// Python writes `Söhne` as `S\u00f6hne`, which no search finds. What is not seen stays escaped.
+fn with_letters(json: &str) -> String {
+    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\\\\|(?:\\u[0-9a-fA-F]{4})+").expect("it is a valid pattern")
+    });
+    let spelled = |found: &Captures<'_>| {
+        let letters = serde_json::from_str::<String>(&format!("\"{}\"", &found[0]));
+        let is_seen = |letters: &String| {
+            !letters.contains(|c: char| c.is_control() || "\"\\\u{2028}\u{2029}".contains(c))
+        };
+        letters.ok().filter(is_seen).unwrap_or_else(|| found[0].to_owned())
+    };
+    ESCAPES.replace_all(json, spelled).into_owned()
 }
 
 /// Python writes `NaN` and `Infinity`, which JSON lacks. Each is overwritten with as many bytes.
@@ -296,10 +316,14 @@ impl<'de> Visitor<'de> for Walk<'_> {
     }
 
     fn visit_f64<E>(self, value: f64) -> Result<(), E> {
-        self.scalar(&super::plain_number(value))
+        match value.abs() {
+            INFINITY => self.scalar("Infinity"),
+            _ => self.scalar(&super::plain_number(value)),
+        }
     }
 
     fn visit_str<E>(self, value: &str) -> Result<(), E> {
+        self.paths[self.at].has_strings = true;
         self.scalar(value)
     }
 

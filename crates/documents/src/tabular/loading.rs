@@ -1,5 +1,6 @@
 //! The Python that loads a table as its profile reads it.
 
+use super::column::Finding;
 use super::profile::{Named, Profile};
 use super::quoted;
 
@@ -55,7 +56,16 @@ impl Loading {
         let as_text = columns.iter().filter(|column| {
             column.finding.is_code || grouping == Some('.') && column.finding.kind == "date"
         });
-        let types = Vec::from_iter(as_text.take(20).map(|column| format!("{}: str", column.key())));
+        // `read_excel` would put points for the commas in some cells, which `amount` then drops.
+        let untouched = columns.iter().filter(|column| {
+            matches!(column.finding.signs, Some((',', _)))
+                && loads_as_text(&column.finding, profile.repeated_headers > 0)
+        });
+        let types =
+            as_text.map(|column| (column, "str")).chain(untouched.map(|column| (column, "object")));
+        let types = Vec::from_iter(
+            types.take(20).map(|(column, kind)| format!("{}: {kind}", column.key())),
+        );
         options.extend((!types.is_empty()).then(|| format!("dtype={{{}}}", types.join(", "))));
         let mut blanks = Vec::from_iter(
             columns.iter().flat_map(|column| &column.finding.blank_signs).map(|sign| quoted(sign)),
@@ -76,7 +86,9 @@ pub(super) fn with_conversions(
     let mut decimal = None;
     let mut conversion = |column: &Named| {
         let (key, finding) = (column.key(), &column.finding);
-        let errors = if finding.has_misfits { ", errors=\"coerce\"" } else { "" };
+        let has_blank_words = finding.is_quoted && finding.blanks > 0;
+        let errors =
+            if finding.has_misfits || has_blank_words { ", errors=\"coerce\"" } else { "" };
         let value = match (&finding.date_format, finding.signs) {
             (Some(format), _) => {
                 let order =
@@ -84,12 +96,10 @@ pub(super) fn with_conversions(
                 let zone = if finding.is_zoned { ", utc=True" } else { "" };
                 format!("pd.to_datetime(df[{key}], format={}{order}{zone}{errors})", quoted(format))
             }
-            _ if finding.kind != "number"
-                || !(finding.is_dressed || finding.has_misfits || are_all_text) =>
-            {
-                return None;
+            _ if finding.kind != "number" || !loads_as_text(finding, are_all_text) => return None,
+            (_, None | Some(('.', None))) if !finding.is_dressed => {
+                format!("pd.to_numeric(df[{key}]{errors})")
             }
-            (_, None) if !finding.is_dressed => format!("pd.to_numeric(df[{key}]{errors})"),
             (_, signs) => {
                 decimal = Some(signs.map_or(decimal.unwrap_or('.'), |signs| signs.0));
                 format!("df[{key}].map(amount)")
@@ -106,6 +116,10 @@ pub(super) fn with_conversions(
     );
     lines.splice(0..0, decimal.map(amount));
     lines.join("\n")
+}
+
+fn loads_as_text(finding: &Finding, are_all_text: bool) -> bool {
+    finding.is_dressed || finding.is_quoted || finding.has_misfits || are_all_text
 }
 
 fn amount(decimal: char) -> String {

@@ -1,6 +1,6 @@
 use csv::StringRecord;
 
-use super::frame::{OPENING_ROWS, Opening, filled};
+use super::frame::{OPENING_ROWS, Opening, filled, used_width};
 use super::sheet::letters;
 
 /// The rows of a table, under the names of its columns.
@@ -21,7 +21,7 @@ impl Records {
             .unwrap_or_default()
             .1;
         rows.retain(|row| filled(&row.1).next().is_some());
-        let width = rows.iter().map(|row| row.1.len()).fold(header.len(), usize::max);
+        let width = rows.iter().map(|row| used_width(&row.1)).fold(used_width(&header), usize::max);
         let cells = |row: &StringRecord| {
             Vec::from_iter(
                 (0..width).map(|column| row.get(column).unwrap_or_default().trim().to_owned()),

@@ -12,7 +12,7 @@ use super::{Records, quoted};
 use crate::Tables;
 use crate::content::Content;
 use crate::content::markdown::{self, PipeRows};
-use crate::document::Page;
+use crate::document::{Allowance, Page};
 use crate::wording::{listed, shorten};
 
 /// Row and column, from 0.
@@ -21,8 +21,7 @@ pub(super) type Area = (Place, Place);
 
 pub(super) struct Sheet {
     pub merged: Vec<Area>,
-    /// In tokens.
-    budget: Option<usize>,
+    budget: Option<Allowance>,
     /// With their formulas. They are kept until there are too many for the budget.
     cells: Option<Vec<(Place, String)>>,
     profiler: Profiler,
@@ -51,7 +50,7 @@ pub(crate) fn address((row, column): Place) -> String {
 }
 
 impl Sheet {
-    pub(super) fn new(budget: Option<usize>) -> Self {
+    pub(super) fn new(budget: Option<Allowance>) -> Self {
         let (cells, row) = (Some(Vec::new()), (0, StringRecord::new()));
         Self {
             merged: Vec::new(),
@@ -79,7 +78,7 @@ impl Sheet {
             self.formulas.entry(place.1).or_insert_with(|| (formula.clone(), place.0, 0)).2 += 1;
             self.uncalculated += usize::from(value.is_empty());
         }
-        self.cells.take_if(|cells| self.budget.is_some_and(|budget| cells.len() > budget / 2));
+        self.cells.take_if(|cells| self.budget.is_some_and(|budget| cells.len() > budget.rows / 2));
         if let Some(cells) = &mut self.cells {
             cells.push((
                 place,
@@ -128,7 +127,7 @@ impl Sheet {
                     .chain(trimmings.clone().into_contents(usize::MAX)),
             );
             if self.budget.is_none_or(|budget| {
-                tokens::estimate(&markdown::write(&contents, Tables::Shortest)) <= budget
+                tokens::estimate(&markdown::write(&contents, Tables::Shortest)) <= budget.rows
             }) {
                 return Page::of(contents);
             }
@@ -158,7 +157,7 @@ impl Sheet {
             has_blank_rows: records > profile.records() as u64,
         }
         .code(&profile, &columns);
-        let budget = self.budget.unwrap_or_default();
+        let budget = self.budget.unwrap_or_default().profile;
         let room = budget
             .saturating_sub(tokens::estimate(&markdown::write(&extras, Tables::Shortest)))
             .max(budget / 2);

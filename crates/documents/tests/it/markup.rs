@@ -35,6 +35,10 @@ fn a_messages_attachments_are_read_after_it() {
         "[Part 3: attachment deck.pdf, page 2]\n# Sales by region",
     ];
     assert_holds(&read("a.eml", mail), &parts);
+    assert_eq!(
+        read("a.eml", "Subject: Rent\r\rPaid.\r"),
+        read("a.eml", "Subject: Rent\n\nPaid.\n")
+    );
 }
 
 #[test]

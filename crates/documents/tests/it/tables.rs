@@ -1,6 +1,7 @@
+use alcove_documents::Options;
 use alcove_protocol::tokens;
 
-use crate::support::{assert_holds, excerpt, read, refusal};
+use crate::support::{assert_holds, excerpt, read, refusal, with_file};
 
 fn rows(count: usize, row: impl Fn(usize) -> String) -> String {
     (0..count).map(|index| row(index) + "\n").collect()
@@ -103,4 +104,61 @@ fn large_json_is_described_by_its_paths() {
         &["3000 lines", "| id | number | 0 | 0 to 2999"],
     );
     assert_holds(&read("a.json", "{\"a\": 1,}"), &["not valid JSON", "line 1", "{\"a\": 1,}"]);
+}
+
+#[test]
+fn rows_are_shown_while_they_cost_less_than_two_profiles() {
+    let table = |count| {
+        "id,name,day,cost\n".to_owned()
+            + &rows(count, |row| format!("{row},Ann Lee,2026-03-04,1250.75"))
+    };
+    assert_holds(&excerpt("a.csv", table(28), 1400).text, &["| 14 | Ann", "| 27 | Ann"]);
+    for (count, budget) in [(28, 700), (100, 8000)] {
+        assert_holds(&excerpt("a.csv", table(count), budget).text, &["profiled"]);
+    }
+}
+
+#[test]
+fn what_a_paste_leaves_in_a_table_is_noticed() {
+    let city = |row| if row == 9 { "Le\u{a0}Mans" } else { "Le Mans" };
+    let body = rows(400, |row| format!("{row},{},x", city(row)));
+    assert_holds(
+        &excerpt("a.csv", format!("```csv\nid,city,note\n{body}```\n"), 2000).text,
+        &["400 rows", "\"Le Mans\" written in two ways"],
+    );
+}
+
+#[test]
+fn the_loading_code_gives_the_numbers_that_the_profile_counted() {
+    let profile = |name, first: &str, row: &str| {
+        excerpt(name, first.to_owned() + &rows(400, |_| row.to_owned()), 2000).text
+    };
+    assert_holds(
+        &profile("a.csv", "a;b\nx;1\u{a0}200,5\n", "x;7,5"),
+        &["\"b\": object", "map(amount)"],
+    );
+    assert_holds(
+        &profile("a.csv", "a,b\nx,1.5e3\nx,see 4\n", "x,7.5"),
+        &["to_numeric(df[\"b\"], errors"],
+    );
+    assert_holds(&profile("a.jsonl", "", r#"{"b": "7.5"}"#), &["to_numeric(df[\"b\"])"]);
+    assert_holds(
+        &profile("a.jsonl", "{\"b\": -Infinity}\n", r#"{"b": 7.5}"#),
+        &["sum 3000; 1 not read as numbers, such as \"Infinity\""],
+    );
+}
+
+#[test]
+fn escaped_letters_in_json_are_spelled_out_and_it_means_the_same() {
+    assert_holds(
+        &read("a.json", r#"["S\u00f6hne \ud83d\ude00", "\\u00f6 \u0022 \u000a"]"#),
+        &[r#"["Söhne 😀", "\\u00f6 \u0022 \u000a"]"#],
+    );
+}
+
+#[test]
+fn records_have_no_column_for_a_closing_separator_and_need_a_row() {
+    let records = |text| with_file("a.csv", text, &Options::default(), |table| table.records(None));
+    assert_eq!(records("name,cost,\nAnn,1,\n").unwrap().header, ["name", "cost"]);
+    assert_eq!(records("name,cost\n").err().unwrap().cause, "it has no rows");
 }
