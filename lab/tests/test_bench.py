@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from alcove_lab.bench import programs
+from alcove_lab.bench.jobs import environment_config
 from alcove_lab.grading.check import Part
 from alcove_lab.grading.content import Labelled
 from alcove_lab.grading.values import Name, Number
@@ -17,6 +18,8 @@ from alcove_lab.tasks.harbor_format import write
 from alcove_lab.tasks.making.text import page
 from alcove_lab.tasks.task import Family, Task
 from alcove_lab.tasks.web_server import ADDRESS
+from harbor.models.task.config import TaskConfig
+from harbor.trial.network_policy import merge_extra_allowlists
 from running import lab, results, shell, tool_names
 
 TASK = Task(
@@ -148,6 +151,14 @@ def test_an_agent_finds_no_answers_and_reaches_nothing_else(tasks):
     assert results(server.requests[-1])[0].strip() == "end"
     assert trial["score"] == 0
     assert not (tasks.parent / "out" / trial["folder"] / "agent/link.txt").exists()
+
+
+def test_a_container_is_let_out_to_the_proxy_alone(tasks, monkeypatch):
+    monkeypatch.setattr(programs, "LIBRARIES", tasks)
+    declared = TaskConfig.model_validate_toml(next(tasks.glob("*/task.toml")).read_text()).environment
+    extra = environment_config("docker", "172.17.0.1").extra_allowed_hosts
+    policy = merge_extra_allowlists(declared.resolve_baseline(), extra).policy
+    assert (policy.network_mode.value, policy.allowed_hosts) == ("allowlist", ["172.17.0.1"])
 
 
 def test_validate_names_an_unsound_task(tasks):

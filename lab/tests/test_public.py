@@ -110,6 +110,8 @@ def browse(folder):
         try:
             flags = [file, "--server", model.url, "--out", folder / "out", "--judge", "judge", "--concurrency", 2]
             search = ["--search", web_server.ADDRESS]
+            assert "--share-network" in lab("browsecomp", *flags, *search, "--judge-server", judge.url, fails=True)
+            flags.append("--share-network")
             lab("browsecomp", *flags, *search, "--judge-server", judge.url)
             assert "cannot tell" in lab("browsecomp", *flags, *search, "--judge-server", lenient.url, fails=True)
             assert "SearXNG" in lab(

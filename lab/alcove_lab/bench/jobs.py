@@ -51,7 +51,8 @@ def agent_config(arm: Arm, seconds: float | None = None) -> AgentConfig:
     return AgentConfig(import_path=agent.import_path(), kwargs=options, override_timeout_sec=seconds)
 
 
-def environment_config(name: str, *, internet: bool = False) -> EnvironmentConfig:
+def environment_config(name: str, proxy_address: str, *, internet: bool = False) -> EnvironmentConfig:
+    """A task that declares no network still reaches the proxy."""
     if name == "local":
         path = f"{LocalEnvironment.__module__}:{LocalEnvironment.__name__}"
         return EnvironmentConfig(import_path=path, kwargs={"internet": internet})
@@ -60,7 +61,9 @@ def environment_config(name: str, *, internet: bool = False) -> EnvironmentConfi
     # A container's tools are not their owner.
     subprocess.run(["chmod", "-R", "a+rX", programs.LIBRARIES], check=True)
     mounts = [ServiceVolumeConfig(type="bind", source=p, target=p, read_only=True) for p in map(str, programs.lent())]
-    return EnvironmentConfig(type=EnvironmentType(name), mounts=mounts if name == "docker" else None)
+    return EnvironmentConfig(
+        type=EnvironmentType(name), mounts=mounts if name == "docker" else None, extra_allowed_hosts=[proxy_address]
+    )
 
 
 def run(arms: Sequence[Arm], tasks: Sequence[Path], plan: Plan) -> list[Outcome]:
@@ -77,7 +80,7 @@ def run(arms: Sequence[Arm], tasks: Sequence[Path], plan: Plan) -> list[Outcome]
                 n_concurrent_trials=plan.concurrency,
                 quiet=True,
                 agents=[agent_config(arm, plan.seconds)],
-                environment=environment_config(plan.environment, internet=plan.internet),
+                environment=environment_config(plan.environment, arm.proxy_address, internet=plan.internet),
                 verifier=plan.verifier or VerifierConfig(),
                 tasks=[TaskConfig(path=task) for task in tasks],
             )

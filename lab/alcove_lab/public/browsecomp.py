@@ -52,10 +52,15 @@ def _checked_judge(flags: argparse.Namespace) -> Judge:
 def _write(question: questions.Question, search: str, folder: Path) -> Path:
     instruction = _INSTRUCTION.format(problem=question.problem, search=search)
     sealed = {f"tests/{QUESTION}": json.dumps(asdict(question))}
-    return task_folder.write(folder, instruction, question.topic, _SECONDS, sealed)
+    return task_folder.write(folder, instruction, question.topic, _SECONDS, sealed, internet=True)
 
 
 def main(flags: argparse.Namespace) -> None:
+    if flags.environment == "local" and not flags.share_network:
+        raise Refusal(
+            "In the local environment, agents that read the web would reach this machine's own servers. "
+            "Use --environment docker, or agree with --share-network."
+        )
     numbered, search = list(enumerate(questions.read(flags.csv), 1)), flags.search.rstrip("/")
     random.Random(flags.seed).shuffle(numbered)
     arms = [arm.model_copy(update={"search": search}) for arm in options.arms(flags)]

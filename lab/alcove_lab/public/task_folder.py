@@ -14,9 +14,18 @@ _TEST = "#!/bin/bash\necho 'This task is scored by lab/run, outside its containe
 _MOST_BYTES = 2_000_000
 
 
-def write(folder: Path, instruction: str, category: str, seconds: int, files: Mapping[str, bytes | str]) -> Path:
+def write(
+    folder: Path,
+    instruction: str,
+    category: str,
+    seconds: int,
+    files: Mapping[str, bytes | str],
+    *,
+    internet: bool = False,
+) -> Path:
     """`files` go under `environment/files` for the agent, or under `tests` for the verifier."""
-    apply({**frame(instruction, {"category": category}, seconds), "tests/test.sh": _TEST, **files}, folder)
+    common = frame(instruction, {"category": category}, seconds, internet=internet)
+    apply({**common, "tests/test.sh": _TEST, **files}, folder)
     return folder.resolve()
 
 

@@ -75,13 +75,16 @@ def _metadata(ticket: Ticket) -> dict[str, object]:
     return kind | {"split": ticket.split, "seed": ticket.seed, "grade": ticket.grade}
 
 
-def frame(instruction: str, metadata: Mapping[str, object], seconds: int) -> dict[str, bytes | str]:
+def frame(
+    instruction: str, metadata: Mapping[str, object], seconds: int, *, internet: bool = False
+) -> dict[str, bytes | str]:
     """What every task has, whoever scores it."""
+    network = "public" if internet else "no-network"
     tables: dict[str, Mapping[str, object]] = {
         "metadata": metadata,
         "agent": {"timeout_sec": seconds},
         "verifier": {"timeout_sec": 1800},
-        "environment": {"build_timeout_sec": 1800, "workdir": WORKSPACE},
+        "environment": {"build_timeout_sec": 1800, "workdir": WORKSPACE, "network_mode": network},
     }
     settings = "\n".join(
         f"[{name}]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in table.items())

@@ -69,7 +69,7 @@ def roll_out(
     wanted = [
         (ticket, attempt) for ticket in sorted(tickets, key=lambda ticket: ticket.name) for attempt in range(times)
     ]
-    environment = environment_config(config.episodes.environment)
+    environment = environment_config(config.episodes.environment, fill(config.episodes.proxy_address))
     waiting = iter([(ticket, attempt) for ticket, attempt in wanted if (ticket.name, attempt) not in done])
 
     async def one(ticket: Ticket, attempt: int, folder: Path) -> Episode:
