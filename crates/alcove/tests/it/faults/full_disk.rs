@@ -63,7 +63,9 @@ impl Drop for Disk {
 }
 
 fn remount(disk: &Path, options: &str) {
-    Command::new("mount").arg("-o").arg(format!("remount,{options}")).arg(disk).succeeds();
+    // The present options name an owner that a user namespace does not know.
+    let mut mount = Command::new("mount");
+    mount.args(["--options-mode=ignore", "-o", &format!("remount,{options}")]).arg(disk).succeeds();
 }
 
 fn fill(disk: &Path, room: Room) {
