@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
+use std::io::Write;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -142,7 +143,15 @@ impl Folder {
     }
 
     pub(super) fn usage(&self) -> u64 {
-        super::load(&self.store.join(USAGE)).ok().flatten().unwrap_or(0)
+        super::load(&self.store.join(USAGE)).ok().flatten().map_or(0, u64::from_le_bytes)
+    }
+
+    /// In place, as its length never changes: ext4 starts to flush a file that replaces another.
+    fn set_usage(&self, bytes: u64) -> io::Result<()> {
+        let path = self.store.join(USAGE);
+        let mut file = fs::File::options().write(true).create(true).truncate(false).open(path)?;
+        let encoded = super::encode(&bytes.to_le_bytes())?;
+        file.write_all(&encoded).and_then(|()| file.set_len(encoded.len() as u64))
     }
 
     /// Oldest first.
@@ -221,7 +230,7 @@ impl Folder {
         let added = self.objects.settle(insist)?;
         if added > 0 {
             self.grew = true;
-            super::save(&self.store.join(USAGE), &(self.usage() + added))?;
+            self.set_usage(self.usage() + added)?;
         }
         changes
     }
@@ -357,8 +366,7 @@ impl Folder {
             wanted.extend(self.turn(&name)?.contents());
         }
         let bytes = self.objects.retain(&wanted)?;
-        super::save(&self.store.join(USAGE), &bytes)?;
-        Ok(bytes)
+        self.set_usage(bytes).map(|()| bytes)
     }
 }
 

@@ -1,8 +1,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -10,19 +10,22 @@ use rayon::prelude::*;
 use rustix::fs::FileType;
 use serde::{Deserialize, Serialize};
 
+use super::journal::Journal;
 use super::node::{self, Change, Node};
 use super::objects::Objects;
 use super::tree::{Stamp, Tree};
 
 /// How a folder looked at the last scan.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(super) struct Index {
-    /// Changes at each save, so that a run can tell that another has been here.
-    generation: [u8; 8],
     entries: HashMap<OsString, Seen>,
-    #[serde(skip)]
-    unsaved: bool,
+    journal: Journal,
+    /// The paths at which the journal differs.
+    unsaved: HashSet<OsString>,
 }
+
+/// In the journal: the entries that are new, and the paths that have gone.
+type Record = (HashMap<OsString, Seen>, Vec<OsString>);
 
 #[derive(Serialize, Deserialize)]
 struct Seen {
@@ -30,6 +33,9 @@ struct Seen {
     stamp: Stamp,
     /// False while the file is so new that another write could leave its stamp the same.
     settled: bool,
+    /// The number of the last scan that found it.
+    #[serde(skip)]
+    found_by: AtomicU64,
 }
 
 /// One look at a folder, before any file is read.
@@ -63,20 +69,30 @@ pub(super) struct Reading<'a> {
 impl Index {
     /// Reads the saved index unless this is it. One that is unreadable only costs a fresh scan.
     pub(super) fn sync_with(&mut self, path: &Path) {
-        let mut start = [0; 9];
-        let current = File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-            && start[1..] == self.generation;
-        if !current || self.unsaved {
-            *self = super::load(path).ok().flatten().unwrap_or_default();
+        if self.unsaved.is_empty() && self.journal.is_all_of(path) {
+            return;
+        }
+        *self = Self::default();
+        let Ok((journal, records)) = Journal::read::<Record>(path) else { return };
+        self.journal = journal;
+        for (new, gone) in records {
+            gone.iter().for_each(|path| _ = self.entries.remove(path));
+            if self.entries.is_empty() { self.entries = new } else { self.entries.extend(new) }
         }
     }
 
     pub(super) fn save(&mut self, path: &Path) -> io::Result<()> {
-        if self.unsaved {
-            self.generation = fastrand::u64(1..).to_le_bytes();
-            super::save(path, self)?;
-            self.unsaved = false;
+        if self.unsaved.is_empty() {
+            return Ok(());
         }
+        if self.journal.has_room(path) {
+            let new = self.unsaved.iter().filter_map(|path| self.entries.get_key_value(path));
+            let gone = self.unsaved.iter().filter(|path| !self.entries.contains_key(*path));
+            self.journal.append(path, &(HashMap::<_, _>::from_iter(new), Vec::from_iter(gone)))?;
+        } else {
+            self.journal = Journal::start(path, &(&self.entries, Vec::<OsString>::new()))?;
+        }
+        self.unsaved = HashSet::new();
         Ok(())
     }
 
@@ -94,26 +110,22 @@ impl Index {
 
     /// `None` if the folder has more than `most` entries.
     pub(super) fn scan(&self, tree: &Tree, most: usize) -> io::Result<Option<Scan>> {
-        let started = Timestamp::now();
-        let Some(found) = tree.walk(most)? else { return Ok(None) };
-        let files = found.iter().filter(|(_, stamp)| stamp.kind() == FileType::RegularFile);
-        let bytes = files.fold(0, |sum: u64, (_, stamp)| sum.saturating_add(stamp.size));
-        let mut scan =
-            Scan { started, stale: Vec::new(), gone: Vec::new(), entries: found.len() - 1, bytes };
-        let mut known = 0;
-        for (path, stamp) in &found {
-            let seen = self.entries.get(path);
-            known += usize::from(seen.is_some());
-            if !seen.is_some_and(|seen| seen.is_current(stamp)) {
-                scan.stale.push((path.clone(), *stamp));
-            }
+        let (started, number) = (Timestamp::now(), fastrand::u64(1..));
+        let is_stale = |path: &OsStr, stamp: &Stamp| {
+            let Some(seen) = self.entries.get(path) else { return true };
+            seen.found_by.store(number, Ordering::Relaxed);
+            !seen.is_current(stamp)
+        };
+        let Some(walk) = tree.walk(most, &is_stale)? else { return Ok(None) };
+        let new = walk.chosen.iter().filter(|(path, _)| !self.entries.contains_key(path)).count();
+        let mut gone = Vec::new();
+        if walk.entries - new != self.entries.len() {
+            let unfound = |seen: &Seen| seen.found_by.load(Ordering::Relaxed) != number;
+            let entries = self.entries.iter().filter(|(_, seen)| unfound(seen));
+            gone.extend(entries.map(|(path, _)| path.clone()));
         }
-        if known < self.entries.len() {
-            let present: HashSet<_> = found.iter().map(|(path, _)| path).collect();
-            scan.gone =
-                self.entries.keys().filter(|path| !present.contains(path)).cloned().collect();
-        }
-        Ok(Some(scan))
+        let (entries, bytes) = (walk.entries - 1, walk.bytes);
+        Ok(Some(Scan { started, stale: walk.chosen, gone, entries, bytes }))
     }
 
     /// Takes a scan in, and returns what changed, sorted by path.
@@ -132,13 +144,13 @@ impl Index {
         let mut changes = Vec::new();
         for (path, seen) in read.into_iter().chain(scan.gone.into_iter().map(|path| (path, None))) {
             let after = seen.as_ref().map(|seen| seen.node.clone());
-            self.unsaved |= seen.as_ref().is_some_and(|seen| seen.settled);
+            let is_settled = seen.as_ref().is_some_and(|seen| seen.settled);
             let before = match seen {
                 Some(seen) => self.entries.insert(path.clone(), seen),
                 None => self.entries.remove(&path),
             };
             let before = before.map(|seen| seen.node);
-            self.unsaved |= before != after;
+            self.unsaved.extend((is_settled || before != after).then(|| path.clone()));
             if !node::same(before.as_ref(), after.as_ref()) {
                 changes.push(Change { path, before, after });
             }
@@ -151,10 +163,9 @@ impl Index {
     pub(super) fn roll_back(&mut self, changes: &[Change]) {
         for Change { path, before, .. } in changes {
             let stamp = self.entries.remove(path).map(|seen| seen.stamp).unwrap_or_default();
-            self.entries.extend(
-                before.clone().map(|node| (path.clone(), Seen { node, stamp, settled: false })),
-            );
-            self.unsaved = true;
+            let seen = |node| Seen { node, stamp, settled: false, found_by: AtomicU64::new(0) };
+            self.entries.extend(before.clone().map(|node| (path.clone(), seen(node))));
+            self.unsaved.insert(path.clone());
         }
     }
 }
@@ -168,6 +179,7 @@ impl Seen {
         Self {
             node,
             stamp,
+            found_by: AtomicU64::new(0),
             settled: has_copy
                 && stamp.changed < (safe.as_second(), safe.subsec_nanosecond() as u32),
         }

@@ -8,6 +8,7 @@ mod capacity;
 mod folder;
 mod git_config;
 mod index;
+mod journal;
 mod listing;
 mod lock;
 mod node;
@@ -165,21 +166,28 @@ impl Undo {
 const FORMAT: u8 = 1;
 
 fn save(path: &Path, value: &impl Serialize) -> io::Result<()> {
+    disk::replace(path, &encode(value)?)
+}
+
+fn load<T: DeserializeOwned>(path: &Path) -> io::Result<Option<T>> {
+    disk::if_present(fs::read(path))?.map(|bytes| decode(path, &bytes)).transpose()
+}
+
+fn encode(value: &impl Serialize) -> io::Result<Vec<u8>> {
     let mut bytes = postcard::to_extend(value, vec![FORMAT]).map_err(io::Error::other)?;
     bytes.extend(*blake3::hash(&bytes).as_bytes());
-    disk::replace(path, &bytes)
+    Ok(bytes)
 }
 
 /// Damage is an error of the kind `InvalidData`.
-fn load<T: DeserializeOwned>(path: &Path) -> io::Result<Option<T>> {
-    let Some(bytes) = disk::if_present(fs::read(path))? else { return Ok(None) };
+fn decode<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> io::Result<T> {
     let damaged =
         || io::Error::new(io::ErrorKind::InvalidData, format!("{} is damaged", path.display()));
     let sound =
         bytes.split_last_chunk().filter(|(rest, hash)| blake3::hash(rest).as_bytes() == *hash);
     match sound {
         Some(([FORMAT, rest @ ..], _)) => {
-            postcard::from_bytes(rest).map(Some).map_err(|_| damaged())
+            postcard::from_bytes(rest).map_err(|_| damaged())
         }
         Some(_) => Err(io::Error::other(format!("a newer Alcove wrote {}", path.display()))),
         None => Err(damaged()),

@@ -10,7 +10,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use rayon::prelude::*;
-use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags, Stat, chmod, fstat, readlinkat, statat};
+use rustix::fs::{
+    AtFlags, Dir, DirEntry, FileType, Mode, OFlags, Stat, chmod, fstat, readlinkat, statat,
+};
 use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 
@@ -55,6 +57,41 @@ pub(super) struct Tree {
     unlocked: Mutex<Vec<(OsString, u32)>>,
 }
 
+/// What a walk found.
+#[derive(Default)]
+pub(super) struct Walk {
+    /// The entries that were asked for.
+    pub chosen: Vec<(OsString, Stamp)>,
+    pub entries: usize,
+    /// In regular files.
+    pub bytes: u64,
+    /// Yet to be listed.
+    folders: Vec<OsString>,
+}
+
+/// It is asked once about each entry, from many threads.
+type Chooser<'a> = &'a (dyn Fn(&OsStr, &Stamp) -> bool + Sync);
+
+impl Walk {
+    fn add(&mut self, path: &OsStr, stamp: Stamp, choose: Chooser<'_>) {
+        self.entries += 1;
+        match stamp.kind() {
+            FileType::RegularFile => self.bytes = self.bytes.saturating_add(stamp.size),
+            FileType::Directory => self.folders.push(path.to_owned()),
+            _ => {}
+        }
+        self.chosen.extend(choose(path, &stamp).then(|| (path.to_owned(), stamp)));
+    }
+
+    fn join(mut self, other: Self) -> io::Result<Self> {
+        self.chosen.extend(other.chosen);
+        self.folders.extend(other.folders);
+        self.entries += other.entries;
+        self.bytes = self.bytes.saturating_add(other.bytes);
+        Ok(self)
+    }
+}
+
 impl Tree {
     pub(super) fn open(path: &Path) -> io::Result<Self> {
         let status = rustix::fs::lstat(path)?;
@@ -68,57 +105,53 @@ impl Tree {
         Ok(Self { path: path.to_owned(), root, root_stamp: Stamp::of(&status), unlocked })
     }
 
-    /// Every entry, the folder itself as the empty path. `None` once there are more than `most`.
-    pub(super) fn walk(&self, most: usize) -> io::Result<Option<Vec<(OsString, Stamp)>>> {
-        let mut found = vec![(OsString::new(), self.root_stamp)];
-        let mut level = 0..1;
-        while !level.is_empty() {
-            let folders =
-                found[level].par_iter().filter(|(_, stamp)| stamp.kind() == FileType::Directory);
-            let listings: Vec<_> =
-                folders.map(|(path, _)| self.list(path)).collect::<io::Result<_>>()?;
-            let start = found.len();
-            found.extend(listings.into_iter().flatten());
-            if found.len() - 1 > most {
+    /// Looks at every entry, the folder itself as the empty path. `None` once it holds more than `most`.
+    pub(super) fn walk(&self, most: usize, choose: Chooser<'_>) -> io::Result<Option<Walk>> {
+        let mut walk = Walk::default();
+        walk.add(OsStr::new(""), self.root_stamp, choose);
+        while !walk.folders.is_empty() {
+            let level = std::mem::take(&mut walk.folders);
+            let listings = level.par_iter().map(|path| self.list(path, choose));
+            walk = walk.join(listings.try_reduce(Walk::default, Walk::join)?)?;
+            if walk.entries - 1 > most {
                 return Ok(None);
             }
-            level = start..found.len();
         }
-        Ok(Some(found))
+        Ok(Some(walk))
     }
 
-    fn list(&self, path: &OsStr) -> io::Result<Vec<(OsString, Stamp)>> {
+    fn list(&self, path: &OsStr, choose: Chooser<'_>) -> io::Result<Walk> {
         let mut folder = match self.open_beneath(path, OFlags::DIRECTORY) {
             Ok(folder) => Dir::new(folder)?,
             // Gone since it was listed, somebody else's, or deeper than any path can name.
             Err(
                 Errno::NOENT | Errno::NOTDIR | Errno::LOOP | Errno::ACCESS | Errno::NAMETOOLONG,
-            ) => return Ok(Vec::new()),
+            ) => return Ok(Walk::default()),
             Err(errno) => return Err(errno.into()),
         };
-        let entries = folder.by_ref().collect::<Result<Vec<_>, _>>()?;
+        let mut entries = folder.by_ref().collect::<Result<Vec<_>, _>>()?;
+        entries.retain(|entry| !matches!(entry.file_name().to_bytes(), b"." | b".."));
         let folder = folder.fd()?;
-        let named = entries
-            .par_iter()
-            .with_min_len(512)
-            .filter(|entry| !matches!(entry.file_name().to_bytes(), b"." | b".."));
-        let stamped = named.filter_map(|entry| {
-            let status = match statat(folder, entry.file_name(), AtFlags::SYMLINK_NOFOLLOW) {
-                Ok(status) => status,
-                Err(Errno::NOENT | Errno::ACCESS) => return None,
-                Err(errno) => return Some(Err(errno.into())),
-            };
-            let separator: &[u8] = if path.is_empty() { b"" } else { b"/" };
-            let child = OsString::from_vec(
-                [path.as_bytes(), separator, entry.file_name().to_bytes()].concat(),
-            );
-            let stamp = Stamp::of(&status);
-            if stamp.kind() == FileType::Directory {
-                unlock(&self.unlocked, &self.path, &child, &status, 0o500);
+        let look_at = |entries: &[DirEntry]| {
+            let (mut walk, mut child) = (Walk::default(), path.as_bytes().to_vec());
+            child.extend((!path.is_empty()).then_some(b'/'));
+            let start_of_name = child.len();
+            for name in entries.iter().map(DirEntry::file_name) {
+                let status = match statat(folder, name, AtFlags::SYMLINK_NOFOLLOW) {
+                    Err(Errno::NOENT | Errno::ACCESS) => continue,
+                    other => other?,
+                };
+                child.truncate(start_of_name);
+                child.extend_from_slice(name.to_bytes());
+                let (child, stamp) = (OsStr::from_bytes(&child), Stamp::of(&status));
+                if stamp.kind() == FileType::Directory {
+                    unlock(&self.unlocked, &self.path, child, &status, 0o500);
+                }
+                walk.add(child, stamp, choose);
             }
-            Some(Ok((child, stamp)))
-        });
-        stamped.collect()
+            Ok(walk)
+        };
+        entries.par_chunks(512).map(look_at).try_reduce(Walk::default, Walk::join)
     }
 
     /// Opens a regular file for reading.
