@@ -1,9 +1,9 @@
 //! `ledger.jsonl` says when, where and why, and is only ever added to. What was sent lies apart,
 //! in one file for each conversation, so that forgetting is deleting a file.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Seek, SeekFrom, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
@@ -91,6 +91,18 @@ struct Content {
     follows: Option<String>,
     shared: usize,
     rest: String,
+}
+
+/// How many requests the ledger holds.
+#[derive(Default, Serialize)]
+pub struct Tally {
+    /// Those with something of the person's.
+    pub requests: usize,
+    pub downloads: usize,
+    /// Of the `requests`.
+    pub latest: Option<Timestamp>,
+    #[serde(skip)]
+    bytes_read: u64,
 }
 
 /// A body that is in the ledger. At most one other may follow it.
@@ -187,6 +199,36 @@ impl Ledger {
         self.folder.join("ledger.jsonl").metadata().map_or(0, |status| status.len())
     }
 
+    /// Reads only what has been written since `tally` was last brought up to date.
+    pub fn count(&self, tally: &mut Tally) -> Result<()> {
+        if self.size() < tally.bytes_read {
+            *tally = Tally::default();
+        }
+        let mut read = || -> io::Result<()> {
+            let mut file = BufReader::new(File::open(self.folder.join("ledger.jsonl"))?);
+            file.seek(SeekFrom::Start(tally.bytes_read))?;
+            let mut line = Vec::new();
+            while file.read_until(b'\n', &mut line)? > 0 {
+                match serde_json::from_slice::<Record>(&line) {
+                    Ok(record) if record.is_personal() => {
+                        (tally.requests, tally.latest) = (tally.requests + 1, Some(record.time))
+                    }
+                    Ok(_) => tally.downloads += 1,
+                    // It may still be being written.
+                    Err(_) if !line.ends_with(b"\n") => break,
+                    Err(_) => {}
+                }
+                tally.bytes_read += line.len() as u64;
+                line.clear();
+            }
+            Ok(())
+        };
+        match read() {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            other => other.context("Cannot read the ledger"),
+        }
+    }
+
     /// Oldest first.
     pub fn records(&self) -> Result<Vec<Record>> {
         self.read_records(&mut 0)
@@ -211,11 +253,30 @@ impl Ledger {
     /// lines were too damaged to read.
     pub fn replay(
         &self,
+        visit: impl FnMut(&Record, Option<Sent<'_>>) -> Result<()>,
+    ) -> Result<usize> {
+        self.replay_last(usize::MAX, visit)
+    }
+
+    /// The same for the last `count` records. It opens the contents of their conversations alone.
+    pub fn replay_last(
+        &self,
+        count: usize,
         mut visit: impl FnMut(&Record, Option<Sent<'_>>) -> Result<()>,
     ) -> Result<usize> {
         let mut damaged = 0;
         let (mut conversations, mut bodies) = (HashMap::new(), HashMap::<String, String>::new());
-        for record in self.read_records(&mut damaged)? {
+        let records = self.read_records(&mut damaged)?;
+        let first = records.len().saturating_sub(count);
+        let wanted: HashSet<_> =
+            records[first..].iter().map(|record| &record.conversation).collect();
+        for (index, record) in records.iter().enumerate() {
+            if !wanted.contains(&record.conversation) {
+                continue;
+            }
+            // An earlier body is built all the same, since a later one may follow it.
+            let mut visit =
+                |sent: Option<Sent<'_>>| if index < first { Ok(()) } else { visit(record, sent) };
             if !conversations.contains_key(&record.conversation) {
                 let contents: Vec<Content> =
                     read_lines(&self.contents_file(record.conversation.as_deref()), &mut damaged)?;
@@ -226,7 +287,7 @@ impl Ledger {
             let content =
                 conversations.get_mut(&record.conversation).and_then(|all| all.remove(&record.id));
             let Some(Content { id, gist, url, follows, shared, rest }) = content else {
-                visit(&record, None)?;
+                visit(None)?;
                 continue;
             };
             let mut body = follows.and_then(|earlier| bodies.remove(&earlier)).unwrap_or_default();
@@ -234,7 +295,7 @@ impl Ledger {
             // What it shared with a body that is lost must not pass for never sent.
             body += &"?".repeat(shared.min(record.bytes).saturating_sub(body.len()));
             body += &rest;
-            visit(&record, Some(Sent { gist: &gist, url: &url, body: &body }))?;
+            visit(Some(Sent { gist: &gist, url: &url, body: &body }))?;
             bodies.insert(id, body);
         }
         Ok(damaged)
@@ -327,6 +388,14 @@ mod tests {
             bodies
         };
         assert_eq!(replayed(), sent.iter().map(|(_, text)| Some(text.clone())).collect::<Vec<_>>());
+        for count in [1, 2, 7] {
+            let mut last = Vec::new();
+            let replay = ledger.replay_last(count, |_, sent| {
+                last.push(sent.map(|sent| sent.body.to_owned()));
+                Ok(())
+            });
+            assert_eq!((replay, &last[..]), (Ok(0), &replayed()[60 - count..]));
+        }
         ledger.forget("0").unwrap();
         assert_eq!(
             replayed(),
@@ -355,6 +424,24 @@ mod tests {
             Ok(())
         });
         assert_eq!((damaged, bodies), (Ok(1), vec![None, Some("???def".to_owned())]));
+    }
+
+    #[test]
+    fn a_tally_counts_each_record_once_wherever_it_last_stopped() {
+        let folder = tempfile::tempdir().unwrap();
+        let (ledger, path) =
+            (Ledger::new(folder.path().into()), folder.path().join("ledger.jsonl"));
+        for purpose in ["search", "download a model", "search"] {
+            ledger.write(Record::new("host", purpose, Approval::Flag), None).unwrap();
+            ledger.settle("0", 0.5).unwrap();
+        }
+        let (whole, mut tally) = (fs::read(&path).unwrap(), Tally::default());
+        for end in 0..=whole.len() {
+            fs::write(&path, &whole[..end]).unwrap();
+            ledger.count(&mut tally).unwrap();
+        }
+        let latest = ledger.records().unwrap().pop().map(|record| record.time);
+        assert_eq!((tally.requests, tally.downloads, tally.latest), (2, 1, latest));
     }
 
     #[test]

@@ -31,7 +31,7 @@ pub use downloads::{Downloader, Fetch, Offer};
 pub use engine_order::order_engine;
 pub use imap::{Imap, MailServer, Word};
 pub use keys::Keys;
-pub use ledger::{Approval, Ledger, Record, Sent};
+pub use ledger::{Approval, Ledger, Record, Sent, Tally};
 pub use link::Link;
 pub use mcp::{McpCall, McpSession, ServerSecrets};
 pub use oauth::{Login, OAuthApp, SignIn, Tokens, random_token};

@@ -74,3 +74,22 @@ fn a_log_goes_on_after_a_line_with_the_highest_id() {
     conversations.open(&id).unwrap().append(said("after")).unwrap();
     assert_eq!(conversations.peek(&id).unwrap().entries(), [said("task"), said("after")]);
 }
+
+#[test]
+fn a_log_that_is_followed_byte_by_byte_gives_each_entry_once() {
+    let home = tempfile::tempdir().unwrap();
+    let conversations = Conversations::new(home.path().into());
+    let mut conversation = conversations.create(Path::new("/work")).unwrap();
+    let (id, log) = (conversation.id().to_owned(), conversation.folder().join("log.jsonl"));
+    let mut follower = conversations.peek_at_header(&id).unwrap();
+    let header = conversations.size(&id) as usize;
+    let entries = [said("één\n\"two\""), said("\u{1b}語"), said("last")];
+    entries.iter().for_each(|entry| conversation.append(entry.clone()).unwrap());
+    let whole = fs::read(&log).unwrap();
+    for end in header..=whole.len() {
+        fs::write(&log, &whole[..end]).unwrap();
+        follower.catch_up().unwrap();
+        assert_eq!(follower.entries(), conversations.peek(&id).unwrap().entries(), "at {end}");
+    }
+    assert_eq!((follower.entries(), follower.damaged_lines()), (&entries[..], 0));
+}

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use alcove_protocol::{Message, Outcome, Problem, Result};
+use alcove_protocol::{Message, Outcome, Problem, Result, locked};
 use alcove_store::{Conversation, Entry, Summary};
 use serde_json::{Value, json};
 
@@ -105,8 +105,13 @@ impl Backend {
             (stamps(), self.run(&id).map(|run| run.state().clone()).unwrap_or_default());
         let mut answer = json!({"seen": json!(now).to_string(), "html": html::render(&live.text, &id), "live": live});
         if now.1 > 0 && (seen.is_none_or(|seen| seen.1 != now.1) || !live.is_running) {
-            let log = self.app.conversations().peek(&id)?;
+            let kept = locked(&self.logs).remove(&id);
+            let mut log = kept.map_or_else(|| self.app.conversations().peek_at_header(&id), Ok)?;
+            log.catch_up()?;
             answer["log"] = json!({"items": transcript::items(&log, given.number("count")), "count": log.entries().len(), "folder": log.workspace().to_string_lossy()});
+            let mut logs = locked(&self.logs);
+            logs.insert(id.clone(), log);
+            logs.retain(|id, _| self.run(id).is_some_and(|run| run.state().is_running));
         }
         if !live.is_running {
             answer["revertible"] = json!(self.app.undo().revertible_turn(&id).ok().flatten());
@@ -168,6 +173,7 @@ impl Backend {
     pub(super) fn forget(&self, id: &str) -> Result<()> {
         session::forget(&self.app, id)?;
         self.runs().remove(id);
+        locked(&self.logs).remove(id);
         self.app.runtime().stop_idle_engines()
     }
 }

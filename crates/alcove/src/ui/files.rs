@@ -31,7 +31,7 @@ impl Backend {
     /// could put a link in its place at any time.
     fn locate(&self, given: &Given) -> Result<(PathBuf, File)> {
         let (id, name) = (self.id(given)?, given.text("path"));
-        let workspace = self.app.conversations().peek(&id)?.workspace().to_owned();
+        let workspace = self.app.conversations().peek_at_header(&id)?.workspace().to_owned();
         let granted = self.app.grants(&workspace, &self.flags.grants)?;
         let named = || {
             files_named_by(&files_within(&workspace).unwrap_or_default(), name).into_iter().next()
@@ -90,7 +90,9 @@ impl Backend {
 
     pub(super) fn preview(&self, given: &Given) -> Result<Value> {
         let id = self.id(given)?;
-        let web = Retrieved::open(&self.app.conversations().peek(&id)?.folder().join("results"));
+        let web = Retrieved::open(
+            &self.app.conversations().peek_at_header(&id)?.folder().join("results"),
+        );
         if let Some((web, source)) =
             web.as_ref().and_then(|web| Some((web, web.by_id(given.text("path"))?)))
         {
@@ -132,8 +134,12 @@ impl Backend {
 
     /// From before a turn to now. A document is compared by its text.
     pub(super) fn changes(&self, given: &Given) -> Result<Value> {
-        let path =
-            self.app.conversations().peek(&self.id(given)?)?.workspace().join(given.text("path"));
+        let path = self
+            .app
+            .conversations()
+            .peek_at_header(&self.id(given)?)?
+            .workspace()
+            .join(given.text("path"));
         let text = |file: Option<PathBuf>| match file {
             None => Ok(String::new()),
             Some(file) if Format::named_like(&path).is_some_and(|format| !format.is_text()) => {

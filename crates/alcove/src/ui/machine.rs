@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
-use alcove_gate::{Ledger, Record};
-use alcove_protocol::{Cancel, Context, Problem, Result};
+use alcove_protocol::{Cancel, Context, Problem, Result, locked};
 use alcove_runtime::{Catalogue, Room, rank, size};
 use serde_json::{Value, json};
 
@@ -35,11 +34,8 @@ fn bytes_in(path: &Path) -> u64 {
 
 impl Backend {
     pub(super) fn what_left(&self) -> Result<Value> {
-        let (personal, downloads): (Vec<_>, Vec<_>) =
-            self.app.ledger().records()?.into_iter().partition(Record::is_personal);
-        Ok(
-            json!({"requests": personal.len(), "downloads": downloads.len(), "latest": personal.last().map(|record| record.time)}),
-        )
+        let mut tally = locked(&self.tally);
+        self.app.ledger().count(&mut tally).map(|()| json!(*tally))
     }
 
     /// What the page starts from. `offer` is there until a model is.
@@ -87,19 +83,20 @@ impl Backend {
 
     /// The latest, latest first.
     pub(super) fn ledger(&self) -> Result<Value> {
-        let (ledger, mut rows): (Ledger, _) = (self.app.ledger(), Vec::new());
-        let (total, mut seen) = (ledger.records()?.len(), 0);
-        ledger.replay(|record, sent| {
-            seen += 1;
-            if seen + MOST_RECORDS > total {
-                let content = sent.map(|sent| format!("{}\n{}", sent.url, &sent.body[..sent.body.floor_char_boundary(LONGEST_CONTENT)]).trim().to_owned());
-                rows.push(json!({"time": record.time, "destination": record.destination, "purpose": record.purpose, "approval": record.approval.in_words(),
-                    "cost": record.cost, "gist": sent.map(|sent| sent.gist), "content": content.or(record.request.clone()), "is_cut": record.bytes > LONGEST_CONTENT}));
-            }
+        let (ledger, mut rows) = (self.app.ledger(), Vec::new());
+        ledger.replay_last(MOST_RECORDS, |record, sent| {
+            let content = sent.map(|sent| {
+                let body = &sent.body[..sent.body.floor_char_boundary(LONGEST_CONTENT)];
+                format!("{}\n{body}", sent.url).trim().to_owned()
+            });
+            rows.push(json!({"time": record.time, "destination": record.destination, "purpose": record.purpose, "approval": record.approval.in_words(),
+                "cost": record.cost, "gist": sent.map(|sent| sent.gist), "content": content.or(record.request.clone()), "is_cut": record.bytes > LONGEST_CONTENT}));
             Ok(())
         })?;
         rows.reverse();
-        Ok(json!({"rows": rows, "total": total}))
+        let mut tally = locked(&self.tally);
+        ledger.count(&mut tally)?;
+        Ok(json!({"rows": rows, "total": tally.requests + tally.downloads}))
     }
 
     pub(super) fn settings(&self) -> Result<Value> {

@@ -11,7 +11,9 @@ mod transcript;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use alcove_gate::Tally;
 use alcove_protocol::{Cancel, Context, Problem, Result, locked};
+use alcove_store::Conversation;
 use alcove_webapp::{Answer, Call, Server};
 use serde_json::{Value, json};
 
@@ -38,6 +40,9 @@ struct Backend {
     flags: TurnFlags,
     /// The latest run of each conversation, and the latest job of the settings.
     runs: Mutex<HashMap<String, Arc<Live>>>,
+    tally: Mutex<Tally>,
+    /// The log of each run that is being watched, so that a step need not read all before it again.
+    logs: Mutex<HashMap<String, Conversation>>,
 }
 
 /// A call's query and JSON body, as one.
@@ -73,8 +78,13 @@ impl Ui {
         if let Ok(folder) = app.flags.workspace() {
             crate::warming::begin(&app, &self.flags, &folder);
         }
-        let backend =
-            Arc::new(Backend { app: app.clone(), flags: self.flags, runs: Mutex::default() });
+        let backend = Arc::new(Backend {
+            app: app.clone(),
+            flags: self.flags,
+            runs: Mutex::default(),
+            tally: Mutex::default(),
+            logs: Mutex::default(),
+        });
         let api = backend.clone();
         server.serve(Arc::new(move |call| api.answer(call)), &app.cancel)?;
         let runs = Vec::from_iter(backend.runs().values().cloned());

@@ -1,5 +1,5 @@
 use std::fs::{File, TryLockError};
-use std::io::{Read, Write};
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use alcove_protocol::{Context, Problem, Result};
@@ -21,6 +21,8 @@ pub struct Conversation {
     /// The file ends in the middle of a line, which the next write must close first.
     torn: bool,
     damaged_lines: usize,
+    /// Up to here, the file is among the entries.
+    bytes_read: u64,
 }
 
 impl Conversation {
@@ -35,33 +37,56 @@ impl Conversation {
         Ok(conversation)
     }
 
-    pub(super) fn read(id: String, folder: PathBuf, mut file: File) -> Result<Self> {
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes).with_context(|| format!("Cannot read conversation {id}"))?;
-        let mut lines = bytes.split(|&byte| byte == b'\n').filter(|line| !line.is_empty());
-        let header: Header =
-            serde_json::from_slice(lines.next().unwrap_or_default()).map_err(|_| {
-                Problem::new(format!("The start of {} is damaged", folder.join(LOG).display()))
-                    .hint(format!("The rest is readable as text. `alcove forget {id}` removes it."))
-            })?;
+    pub(super) fn read(id: String, folder: PathBuf, file: File) -> Result<Self> {
+        let mut conversation = Self::read_header(id, folder, file)?;
+        conversation.catch_up().map(|()| conversation)
+    }
+
+    /// It has no entries until it catches up.
+    pub(super) fn read_header(id: String, folder: PathBuf, file: File) -> Result<Self> {
+        let mut line = Vec::new();
+        BufReader::new(&file)
+            .read_until(b'\n', &mut line)
+            .with_context(|| format!("Cannot read conversation {id}"))?;
+        let header: Header = serde_json::from_slice(&line).map_err(|_| {
+            Problem::new(format!("The start of {} is damaged", folder.join(LOG).display()))
+                .hint(format!("The rest is readable as text. `alcove forget {id}` removes it."))
+        })?;
         if header.version > VERSION {
             return Err(Problem::new(format!("A newer Alcove wrote conversation {id}"))
                 .hint("Upgrade Alcove to open it."));
         }
         let mut conversation = Self::empty(id, folder, header.workspace.into(), file);
-        conversation.torn = !bytes.ends_with(b"\n");
-        for line in lines {
-            match serde_json::from_slice::<Line<Entry>>(line) {
-                Ok(line) => {
-                    conversation.last_line = Some(line.id);
-                    conversation.entries.push(line.entry);
-                    conversation.times.push(line.time);
-                }
-                // A line that merely stops short was being written at a crash.
-                Err(error) => conversation.damaged_lines += usize::from(!error.is_eof()),
-            }
-        }
+        (conversation.bytes_read, conversation.torn) = (line.len() as u64, !line.ends_with(b"\n"));
         Ok(conversation)
+    }
+
+    /// For one that was only peeked at: reads what its run has added since.
+    pub fn catch_up(&mut self) -> Result<()> {
+        self.read_on().with_context(|| format!("Cannot read conversation {}", self.id))
+    }
+
+    fn read_on(&mut self) -> io::Result<()> {
+        let (mut file, mut bytes) = (BufReader::with_capacity(64 << 10, &self.file), Vec::new());
+        file.seek(SeekFrom::Start(self.bytes_read))?;
+        while file.read_until(b'\n', &mut bytes)? > 0 {
+            let whole = bytes.strip_suffix(b"\n");
+            self.torn = whole.is_none();
+            match serde_json::from_slice::<Line<Entry>>(whole.unwrap_or(&bytes)) {
+                Ok(line) => {
+                    self.last_line = Some(line.id);
+                    self.entries.push(line.entry);
+                    self.times.push(line.time);
+                }
+                // It may still be being written.
+                Err(error) if error.is_eof() && self.torn => break,
+                // A line that merely stops short was being written at a crash.
+                Err(error) => self.damaged_lines += usize::from(!error.is_eof()),
+            }
+            self.bytes_read += bytes.len() as u64;
+            bytes.clear();
+        }
+        Ok(())
     }
 
     fn empty(id: String, folder: PathBuf, workspace: PathBuf, file: File) -> Self {
@@ -75,6 +100,7 @@ impl Conversation {
             last_line: None,
             torn: false,
             damaged_lines: 0,
+            bytes_read: 0,
         }
     }
 

@@ -46,10 +46,16 @@ impl Conversations {
 
     /// A conversation as it stands now, even while it runs. Nothing can be appended to it.
     pub fn peek(&self, id: &str) -> Result<Conversation> {
+        let mut conversation = self.peek_at_header(id)?;
+        conversation.catch_up().map(|()| conversation)
+    }
+
+    /// The same without its entries, which [`Conversation::catch_up`] reads.
+    pub fn peek_at_header(&self, id: &str) -> Result<Conversation> {
         let folder = self.folder.join(id);
         let file = fs::File::open(folder.join(LOG))
             .with_context(|| format!("Cannot open conversation {id}"))?;
-        Conversation::read(id.to_owned(), folder, file)
+        Conversation::read_header(id.to_owned(), folder, file)
     }
 
     /// A new conversation with the first `count` entries of another, and the files that they refer to.
