@@ -146,8 +146,10 @@ fn verdict(
                     && holds(index + 1, &quote[at..])
             })
     };
+    if (first - 1..last).any(|index| has(index) || runs_on(index)) {
+        return Ok(true);
+    }
     match (0..count).find(|&index| has(index)) {
-        _ if (first - 1..last).any(|index| has(index) || runs_on(index)) => Ok(true),
         Some(index) => {
             Err(format!("\"{}\" is on {unit} {}, not {first}", shorten(quote, 50), index + 1))
         }

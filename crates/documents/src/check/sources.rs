@@ -12,10 +12,13 @@ use crate::{Document, Options, Quotable, Scans, Tables, Unit};
 /// For seeking figures in the files. What is not found by then is listed all the same.
 const TIME_TO_SEARCH: Duration = Duration::from_secs(20);
 const LARGEST_SEARCHED: u64 = 100 << 20;
+/// Of a file, in characters.
+const LONGEST_NAME: usize = 255;
 
 pub struct Sources<'a> {
     pub web: Option<Retrieved>,
-    files: Vec<PathBuf>,
+    /// By their names, in lower case.
+    files: HashMap<String, Vec<PathBuf>>,
     /// Those of `files` whose figures are not yet among the known ones.
     unsearched: Vec<PathBuf>,
     known: Figures,
@@ -58,11 +61,19 @@ impl<'a> Sources<'a> {
         unsearched.sort_by_cached_key(|path| {
             std::cmp::Reverse(path.metadata().map_or(0, |status| status.len()))
         });
-        Self { web: None, files, unsearched, known, scans, opened: HashMap::new() }
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        for file in files {
+            let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+            by_name.entry(name).or_default().push(file);
+        }
+        Self { web: None, files: by_name, unsearched, known, scans, opened: HashMap::new() }
     }
 
     pub(super) fn named_by(&self, words: &str) -> Vec<PathBuf> {
-        files_named_by(&self.files, words)
+        let lower = words.to_lowercase();
+        let endings = lower.char_indices().rev().take(LONGEST_NAME).map(|(at, _)| &lower[at..]);
+        let likely = endings.filter_map(|name| self.files.get(name)).flatten().cloned();
+        files_named_by(&Vec::from_iter(likely), words)
     }
 
     pub(super) fn open(&mut self, path: &Path) -> &Result<Cited> {
