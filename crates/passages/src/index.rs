@@ -18,8 +18,7 @@ use crate::{Extracted, Hit};
 const VERSION: u32 = 1;
 /// In bytes. Tantivy checks the footer of any file that has so many.
 const FOOTER_END: u64 = 8;
-/// Holds the hash of the file that lists the others, which alone has no checksum from tantivy.
-const SEAL: &str = "seal";
+const MANIFEST: &str = "manifest";
 const WRITER_MEMORY: usize = 100 << 20;
 
 /// A file, with whatever changes when it does.
@@ -42,7 +41,8 @@ pub(crate) struct Fields {
     pub name: Field,
 }
 
-/// It is saved in the same commit as the passages, so the two always agree.
+/// It is saved apart from tantivy's list of segments, which is parsed many times in a search, and
+/// sealed to that list, so that the two always agree.
 #[derive(Default, Serialize, Deserialize)]
 struct Manifest {
     version: u32,
@@ -83,8 +83,24 @@ fn schema() -> (Schema, Fields) {
     (schema.build(), fields)
 }
 
-fn seal_of(folder: &Path) -> io::Result<[u8; 32]> {
-    Ok(blake3::hash(&fs::read(folder.join("meta.json"))?).into())
+impl Manifest {
+    fn read(folder: &Path) -> Option<Self> {
+        let bytes = fs::read(folder.join(MANIFEST)).ok()?;
+        let (json, seal) = bytes.split_last_chunk()?;
+        (*seal == seal_of(json, folder).ok()?).then(|| serde_json::from_slice(json).ok())?
+    }
+
+    fn write(&self, folder: &Path) -> io::Result<()> {
+        let mut bytes = serde_json::to_vec(self)?;
+        bytes.extend(seal_of(&bytes, folder)?);
+        fs::write(folder.join(MANIFEST), bytes)
+    }
+}
+
+/// The list of segments is the one file that has no checksum from tantivy.
+fn seal_of(manifest: &[u8], folder: &Path) -> io::Result<[u8; 32]> {
+    let segments = fs::read(folder.join("meta.json"))?;
+    Ok(blake3::Hasher::new().update(manifest).update(&segments).finalize().into())
 }
 
 /// On a damaged file tantivy can crash, or miss a passage and say nothing.
@@ -98,8 +114,7 @@ fn is_as_committed(store: &tantivy::Index, folder: &Path) -> Option<bool> {
         .flatten()
         .filter(|file| is_in_use(&file.file_name().to_string_lossy()));
     Some(
-        fs::read(folder.join(SEAL)).ok()? == seal_of(folder).ok()?
-            && files.all(|file| file.metadata().is_ok_and(|status| status.len() >= FOOTER_END))
+        files.all(|file| file.metadata().is_ok_and(|status| status.len() >= FOOTER_END))
             && store.validate_checksum().ok()?.is_empty(),
     )
 }
@@ -109,8 +124,7 @@ impl Index {
     pub fn open(folder: &Path) -> Result<Self> {
         let (schema, fields) = schema();
         let saved = tantivy::Index::open_in_dir(folder).ok().and_then(|store| {
-            let manifest: Manifest =
-                serde_json::from_str(&store.load_metas().ok()?.payload?).ok()?;
+            let manifest = Manifest::read(folder)?;
             (manifest.version == VERSION
                 && is_as_committed(&store, folder)?
                 && store.reader().is_ok())
@@ -186,12 +200,10 @@ impl Index {
             Update { writer, fields: self.fields, manifest: Mutex::new(&mut self.manifest) };
         let done = read(&new, &update);
         let mut writer = update.writer;
-        let mut commit = writer.prepare_commit().context(what)?;
-        commit.set_payload(&serde_json::to_string(&self.manifest).context(what)?);
-        commit.commit().context(what)?;
+        writer.commit().context(what)?;
         writer.wait_merging_threads().context(what)?;
         if let Some(folder) = &self.folder {
-            seal_of(folder).and_then(|seal| fs::write(folder.join(SEAL), seal)).context(what)?;
+            self.manifest.write(folder).context(what)?;
         }
         done
     }

@@ -202,7 +202,9 @@ fn a_damaged_search_index_is_built_again_whatever_its_sizes_and_times_say() {
     let (sound, first) = (search(), file(".term"));
     assert_eq!((sound.len(), search()), (7, sound.clone()));
     assert_eq!(file(".term"), first, "a sound index is kept");
-    for ending in [".store", ".term", ".idx", ".pos", ".fieldnorm", "meta.json", "managed.json"] {
+    for ending in
+        [".store", ".term", ".idx", ".pos", ".fieldnorm", "meta.json", "managed.json", "manifest"]
+    {
         for harm in [Harm::Flip, Harm::Flip, random.choice(HARMS).unwrap()] {
             spoil(&file(ending), harm, usize::MAX, &mut random);
             assert_eq!(search(), sound);
