@@ -16,5 +16,7 @@ build/bin/llama-server --version
 mkdir -p "$1/bin"
 mv build/bin/llama-server "$1/bin/"
 sync "$1/bin/llama-server"
+# The bulk goes first, so that the disk is free by the time that anyone is told.
+rm -rf build source toolchain
 : >"$1/$3"
 rm -rf "$PWD"

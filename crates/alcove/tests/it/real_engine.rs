@@ -288,7 +288,7 @@ fn setup_builds_a_faster_engine_while_the_stock_one_serves() {
     assert_ran_a_tool(&real.run(&["--offline"]).ends());
 
     real.alcove(&["setup", "--engine", "--offline"]).succeeds();
-    assert!(!real.scene.state.join("runtime/building").exists());
+    assert!(!real.scene.state.join("runtime/building/toolchain").exists());
     assert_ran_a_tool(&real.run(&["--offline"]).ends());
     let native = real.scene.state.join("runtime/engines/native-");
     assert_eq!(processes_with(native.to_str().unwrap()).len(), 1);

@@ -66,9 +66,16 @@ impl Runtime {
         for alternatives in settings(ready)? {
             let so_far = best.1.clone();
             for alternative in alternatives {
-                let tried = time([so_far.clone(), words(&alternative)].concat())?;
-                best =
-                    tried.ok().filter(|tried| tried.0.mul_f64(LEAST_GAIN) < best.0).unwrap_or(best);
+                let Ok(tried) = time([so_far.clone(), words(&alternative)].concat())? else {
+                    continue;
+                };
+                if tried.0.mul_f64(LEAST_GAIN) < best.0 {
+                    // Another program may have slowed its first try.
+                    best.0 = best.0.min(time(best.1.clone())??.0);
+                }
+                if tried.0.mul_f64(LEAST_GAIN) < best.0 {
+                    best = tried;
+                }
             }
         }
         fs::write(self.tuning_file(ready), json!(best.1).to_string())
@@ -85,11 +92,18 @@ impl Runtime {
         lease.wait_until_ready()?;
         let link = &mut lease.link()?;
         // The weights come from the disk as they are first used.
-        complete(link, "Once", 4)?;
-        let opening: String = REPORT.split_inclusive(' ').take(30).collect();
-        let new =
-            complete(link, &format!("{REPORT}\nIn reply, the auditor wrote:\n\n"), NEW_TOKENS)?;
-        let copied = complete(link, &format!("{REPORT}\n{}", opening.trim_end()), COPIED_TOKENS)?;
+        complete(link, "Once", 4, 0.0)?;
+        let opening = REPORT.split_inclusive(' ').take(45).collect::<String>();
+        // Sampled, since greedy text falls into loops that flatter speculation.
+        let new = complete(
+            link,
+            &format!("{REPORT}\nIn reply, the auditor wrote:\n\n"),
+            NEW_TOKENS,
+            0.7,
+        )?;
+        let again =
+            format!("{REPORT}\nThe same report again, word for word:\n\n{}", opening.trim_end());
+        let copied = complete(link, &again, COPIED_TOKENS, 0.0)?;
         Ok([new.prompt_ms + copied.prompt_ms, new.predicted_ms, copied.predicted_ms].map(
             |milliseconds| Duration::try_from_secs_f64(milliseconds / 1e3).unwrap_or_default(),
         ))
@@ -112,9 +126,12 @@ fn settings(ready: &Ready) -> Result<Vec<Vec<String>>> {
     } else {
         settings.push(vec!["--ubatch-size 128".to_owned()]);
         // Writing waits on memory, and reading on arithmetic, so they differ in how many threads help.
-        let for_writing = [threads, cores.div_ceil(2)].into_iter().take(threads.min(2));
+        let mut for_writing = vec![cores, cores.div_ceil(2)];
+        for_writing.retain(|&count| count < threads);
+        for_writing.dedup();
         settings.push(
             for_writing
+                .iter()
                 .map(|count| format!("--threads {count} --threads-batch {threads}"))
                 .collect(),
         );
@@ -122,9 +139,8 @@ fn settings(ready: &Ready) -> Result<Vec<Vec<String>>> {
     Ok(settings)
 }
 
-fn complete(link: &mut Link, prompt: &str, tokens: u32) -> Result<Timings> {
-    // Sampled, since greedy text falls into loops that flatter speculation.
-    let body = json!({"prompt": prompt, "n_predict": tokens, "ignore_eos": true, "temperature": 0.7, "seed": 1});
+fn complete(link: &mut Link, prompt: &str, tokens: u32, temperature: f64) -> Result<Timings> {
+    let body = json!({"prompt": prompt, "n_predict": tokens, "ignore_eos": true, "temperature": temperature, "seed": 1});
     let response =
         link.converse("/completion", body.to_string()).map_err(ModelError::into_problem)?;
     Ok(response.json::<Completed>().context("The engine gave no timings")?.timings)
