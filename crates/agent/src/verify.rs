@@ -50,9 +50,7 @@ impl Evidence {
     ) -> Result<Self> {
         let (requested, named) = (mentions::in_request(request), mentions::in_answer(answer));
         let changes = workbench.tracker.changes()?;
-        let present = changes.iter().filter(|change| {
-            thorough && change.kind != ChangeKind::Deleted && !change.path.ends_with('/')
-        });
+        let present = changes.iter().filter(|change| thorough && is_present_file(change));
         let promised = requested.iter().filter(|file| file.stance != Stance::Neutral);
         let mentioned = promised
             .chain(named.iter().filter(|file| file.stance != Stance::Denied))
@@ -162,9 +160,22 @@ impl Evidence {
         }
         parts.extend(self.changes.is_empty().then(|| "no file was changed".to_owned()));
         parts.extend((parts.is_empty()).then(|| describe_changes(&self.changes)));
+        parts.extend(self.unopened());
         parts.extend(self.outside().map(str::to_owned));
         parts.extend(last_call_failed.then(|| "the last call failed".to_owned()));
         format!("Checked against the request: {}.", parts.join("; ").trim_end_matches('.'))
+    }
+
+    /// Said only where some were opened, and so might be taken for all.
+    fn unopened(&self) -> Option<String> {
+        let was_opened = |path: &String| {
+            self.files.iter().any(|file| file.path.as_ref() == Some(path))
+                || self.checks.iter().any(|report| report.file == *path)
+        };
+        let present = self.changes.iter().filter(|change| is_present_file(change));
+        let count = present.filter(|change| !was_opened(&change.path)).count();
+        (count > 0 && self.files.len() >= MOST_CHANGES)
+            .then(|| format!("{count} more of the changed files went unopened"))
     }
 
     fn state_of(&self, file: &Facts) -> String {
@@ -190,6 +201,10 @@ impl Evidence {
             .filter(move |(position, file)| is_first(*position, file))
             .map(|(_, file)| file)
     }
+}
+
+fn is_present_file(change: &FileChange) -> bool {
+    change.kind != ChangeKind::Deleted && !change.path.ends_with('/')
 }
 
 pub(crate) fn describe_changes(changes: &[FileChange]) -> String {

@@ -17,7 +17,7 @@ const MOST_FIGURES_LISTED: usize = 15;
 #[derive(clap::Args, Clone)]
 pub struct Checking {
     #[arg(required_unless_present = "edited")]
-    files: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
     /// A file that was only changed: check its formulas and layout, and not what it says
     #[arg(long, value_name = "FILE")]
     edited: Vec<PathBuf>,

@@ -80,14 +80,14 @@ impl Gate {
 
     /// A client for asking what there is to download, and how large it is.
     pub fn look_up(&self, what: &str) -> Result<Downloader> {
-        self.check_online(&format!("look up {what}"))?;
+        self.check_may_download(&format!("look up {what}"))?;
         Downloader::new(self, format!("look up {what}"), Approval::Command)
     }
 
     /// A client for downloading what the person has agreed to.
     pub fn download(&self, offer: &Offer) -> Result<Downloader> {
         let purpose = format!("download {}", offer.names());
-        self.check_online(&purpose)?;
+        self.check_may_download(&purpose)?;
         let approval = (self.ask_to_download)(offer)?;
         Downloader::new(self, purpose, approval)
     }
@@ -110,9 +110,17 @@ impl Gate {
             return Err(Problem::new(format!(
                 "Alcove would have to {action}, which --offline forbids"
             ))
-            .hint("Run it without --offline. `alcove setup` installs a model ahead of time."));
+            .hint("Run it without --offline."));
         }
         Ok(())
+    }
+
+    fn check_may_download(&self, action: &str) -> Result<()> {
+        self.check_online(action).map_err(|problem| {
+            Problem::new(problem.cause).hint(
+                "Run it once without --offline. `alcove setup` makes the usual downloads ahead of time.",
+            )
+        })
     }
 
     fn check_trusted(&self, host: &str) -> Result<()> {

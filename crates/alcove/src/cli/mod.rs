@@ -6,6 +6,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use alcove_protocol::Result;
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
@@ -100,7 +101,22 @@ impl Cli {
                 && !["-h", "--help", "-V", "--version"].iter().any(|own| first == own)
         };
         let chat = arguments.first().is_none_or(is_flag).then(|| "chat".into());
-        Self::parse_from(["alcove".into()].into_iter().chain(chat).chain(arguments))
+        let is_command = |word: &OsString| Self::command().find_subcommand(word).is_some();
+        let misplaced =
+            chat.as_ref().and_then(|_| arguments.iter().find(|word| is_command(word)).cloned());
+        Self::try_parse_from(["alcove".into()].into_iter().chain(chat).chain(arguments))
+            .unwrap_or_else(|error| {
+                match misplaced.filter(|_| error.kind() == ErrorKind::UnknownArgument) {
+                    Some(command) => {
+                        let advice = format!(
+                            "flags go after the command: alcove {} FLAGS",
+                            command.display()
+                        );
+                        Self::command().error(ErrorKind::UnknownArgument, advice).exit()
+                    }
+                    None => error.exit(),
+                }
+            })
     }
 }
 

@@ -4,9 +4,10 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use alcove_protocol::Result;
+use alcove_protocol::{Problem, Result};
 
-use super::sandbox::Sandbox;
+use super::sandbox::{Kind, Sandbox};
+use crate::app::App;
 use crate::checking::Checking;
 use crate::cli::{CommonFlags, GrantFlags, ModelFlags};
 use crate::mapping::Mapping;
@@ -42,8 +43,13 @@ fn in_sandbox(
     let typed =
         Vec::from_iter(std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()))
             .join(" ");
+    let has = |word: &str| arguments.iter().any(|given| given == word);
+    let renders = arguments.first().is_some_and(|command| command == "render");
+    let draws =
+        has("--preview") || renders && !["--out", "--pdf", "--help", "-h"].into_iter().any(has);
+    let kind = if draws { Kind::Drawing } else { Kind::Alcoves };
     Sandbox { command: [vec!["alcove".into()], arguments].concat(), flags, grants, model }
-        .run_as(&format!("alcove {typed}"), false)
+        .run_as(&format!("alcove {typed}"), kind)
 }
 
 impl Map {
@@ -54,6 +60,18 @@ impl Map {
 
 impl Check {
     pub fn run(self) -> Result<ExitCode> {
+        let workspace = self.flags.workspace()?;
+        let grants = App::new(&self.flags)?.grants(&workspace, &self.grants)?;
+        let mut present =
+            self.checking.files.iter().filter_map(|file| workspace.join(file).canonicalize().ok());
+        if let Some(outside) = present.find(|file| !grants.exposes(file)) {
+            return Err(Problem::new(format!(
+                "{} lies outside {}",
+                outside.display(),
+                workspace.display()
+            ))
+            .hint("Name its folder with -C, or add it with --read."));
+        }
         in_sandbox(self.checking.arguments(), self.flags, self.grants, ModelFlags::default())
     }
 }

@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use alcove_agent::Command;
-use alcove_protocol::{Message, Outcome, Problem, Result, Said};
+use alcove_protocol::{Event, Message, Outcome, Problem, Result, Said};
 use alcove_sandbox::{Exit, Grants, Input, Stream};
 use alcove_store::{Conversation, Entry};
 
@@ -26,16 +26,25 @@ pub struct Sandbox {
     pub model: ModelFlags,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// It alone is given standard input, and has the toolbox installed for it.
+    PersonsOwn,
+    Alcoves,
+    /// One of Alcove's that leaves pictures in the scratch folder, for the person to open.
+    Drawing,
+}
+
 impl Sandbox {
     pub fn run(self) -> Result<ExitCode> {
         let words =
             Vec::from_iter(self.command.iter().map(|word| word.to_string_lossy())).join(" ");
-        self.run_as(&format!("alcove sandbox -- {words}"), true)
+        self.run_as(&format!("alcove sandbox -- {words}"), Kind::PersonsOwn)
     }
 
-    /// Its changes can be undone like any others, so it runs as a conversation called `typed`. Only a
-    /// command that `is_persons_own` is given standard input, and has the toolbox installed for it.
-    pub fn run_as(&self, typed: &str, is_persons_own: bool) -> Result<ExitCode> {
+    /// Its changes can be undone like any others, so it runs as a conversation called `typed`.
+    pub fn run_as(&self, typed: &str, kind: Kind) -> Result<ExitCode> {
+        let is_persons_own = kind == Kind::PersonsOwn;
         let app = App::new(&self.flags)?;
         let grants = app.grants(&self.flags.workspace()?, &self.grants)?;
         if is_persons_own && self.flags.yes && !self.flags.offline {
@@ -48,6 +57,14 @@ impl Sandbox {
         let input =
             (is_persons_own && !io::stdin().is_terminal()).then(|| Box::new(io::stdin()) as _);
         let exit = self.execute(&app, grants, input, &mut conversation, &mut worth_keeping);
+        if kind == Kind::Drawing && exit.is_ok() {
+            worth_keeping = true;
+            let scratch = conversation.folder().join("scratch");
+            (app.events)(Event::notice(format!(
+                "$SCRATCH is {}, until `alcove forget {id}`.",
+                scratch.display()
+            )));
+        }
         drop(conversation);
         if !worth_keeping && app.undo().release(&id)? {
             app.conversations().remove(&id, || Ok(()))?;

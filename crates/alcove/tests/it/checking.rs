@@ -193,3 +193,22 @@ fn a_tool_that_sends_a_reading_to_a_file_gets_all_of_it() {
     let script = "alcove read long.txt > all.txt; grep -c line all.txt; alcove read long.txt | grep -c 19999";
     scene.alcove(&["sandbox", "--", "sh", "-c", script]).exits(1).says("20000\n0\n");
 }
+
+#[test]
+fn a_file_outside_the_folder_and_a_flag_before_the_command_get_advice() {
+    let scene = Scene::new();
+    scene.write("../outside/note.md", "All is well.");
+    scene.alcove(&["check", "../outside/note.md"]).exits(1).says("--read");
+    let outside = scene.outside.to_str().unwrap();
+    scene.alcove(&["check", "--read", outside, "../outside/note.md"]).succeeds();
+    scene.alcove(&["-C", ".", "check", "note.md"]).exits(2).says("flags go after the command");
+}
+
+#[test]
+fn the_folder_that_a_preview_goes_to_outlasts_the_command() {
+    let scene = Scene::new();
+    scene.write("note.md", "All is well.");
+    let told = scene.alcove(&["check", "--preview", "note.md"]).succeeds().stderr;
+    let folder = told.split_once("$SCRATCH is ").unwrap().1.split_once(", until").unwrap().0;
+    assert!(std::path::Path::new(folder).is_dir());
+}

@@ -200,3 +200,11 @@ fn two_hundred_and_fifty_steps_are_within_the_default_limits() {
         cycling(|step| if step < 250 { bash(&format!("echo {step}")) } else { say("Done.") });
     assert_eq!(Scene::new().run(&model).args(["--context", "100000"]).succeeds().stdout, "Done.\n");
 }
+
+#[test]
+fn the_answer_says_how_many_files_went_unchecked() {
+    let make = bash("for n in $(seq 10 24); do echo Dear reader > letter-$n.md; done");
+    let model = Script::new([make, call("verify", json!({})), say("The letters are written.")]);
+    ask(&Scene::new(), &model, "Write the letters.", 0)
+        .says("3 more of the changed files went unopened");
+}

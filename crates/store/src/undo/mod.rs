@@ -186,9 +186,7 @@ fn decode<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> io::Result<T> {
     let sound =
         bytes.split_last_chunk().filter(|(rest, hash)| blake3::hash(rest).as_bytes() == *hash);
     match sound {
-        Some(([FORMAT, rest @ ..], _)) => {
-            postcard::from_bytes(rest).map_err(|_| damaged())
-        }
+        Some(([FORMAT, rest @ ..], _)) => postcard::from_bytes(rest).map_err(|_| damaged()),
         Some(_) => Err(io::Error::other(format!("a newer Alcove wrote {}", path.display()))),
         None => Err(damaged()),
     }

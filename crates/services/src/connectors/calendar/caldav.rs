@@ -145,7 +145,7 @@ impl Calendar for CalDav<'_> {
             {
                 let all = Resource::parse(&text)?.events(url.as_str(), self.me);
                 events.extend(all.into_iter().filter(|event| {
-                    super::overlaps(&event.span.times(&jiff::tz::TimeZone::UTC), window)
+                    super::overlaps(&event.may_take(&jiff::tz::TimeZone::UTC), window)
                 }));
             }
         }

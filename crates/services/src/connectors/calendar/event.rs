@@ -37,6 +37,8 @@ pub(super) struct Event {
     pub is_busy: bool,
     /// Its times are then read as this machine's, which is a guess.
     pub is_zone_unknown: bool,
+    /// It is the first of a series whose other dates cannot be worked out.
+    pub has_unread_repeats: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, serde::Serialize)]
@@ -236,12 +238,16 @@ impl Event {
             answer: None,
             is_busy: true,
             is_zone_unknown: false,
+            has_unread_repeats: false,
         }
     }
 
     /// All the time that it can lie in.
     pub(super) fn may_take(&self, zone: &TimeZone) -> Range<Timestamp> {
         let times = self.span.times(zone);
+        if self.has_unread_repeats {
+            return times.start..Timestamp::MAX;
+        }
         if !self.is_zone_unknown {
             return times;
         }

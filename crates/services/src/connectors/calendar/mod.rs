@@ -140,10 +140,17 @@ impl Action {
             Self::Free { period, length, hours, with, weekends } => {
                 let (days, people, mut listing) =
                     (period.days(&zone)?, address_list(&with.join(","))?, Listing::default());
-                let taken = all_events(call, &days, &zone)?
-                    .into_iter()
-                    .filter(|(_, event)| event.is_busy && event.answer != Some(Answer::No));
-                let mut busy = Vec::from_iter(taken.map(|(_, event)| event.may_take(&zone)));
+                let mut taken = all_events(call, &days, &zone)?;
+                taken.retain(|(_, event)| event.is_busy && event.answer != Some(Answer::No));
+                if let Some((_, series)) = taken.iter().find(|(_, event)| event.has_unread_repeats)
+                {
+                    return Err(Problem::new(format!(
+                        "No time is sure to be free, because of a series from {}",
+                        zone.to_datetime(series.span.times(&zone).start).date()
+                    ))
+                    .hint("Its repeats cannot be read. `alcove calendar agenda` shows it among the rest."));
+                }
+                let mut busy = Vec::from_iter(taken.iter().map(|(_, event)| event.may_take(&zone)));
                 if !people.is_empty() {
                     busy.extend(
                         open(call, call.only_account()?)?

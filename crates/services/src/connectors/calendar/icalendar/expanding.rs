@@ -124,7 +124,9 @@ impl Resource {
             let zone = event.property(&Property::Dtstart).and_then(ICalendarEntry::tz_id);
             let is_zone_unknown =
                 is_timed && zone.is_some_and(|name| zones.resolve(name).is_none());
-            let doubt = match expanded.errors.iter().any(|error| error.comp_id == dates.comp_id) {
+            let has_unread_repeats =
+                expanded.errors.iter().any(|error| error.comp_id == dates.comp_id);
+            let doubt = match has_unread_repeats {
                 true => "[ITS REPEATS CANNOT BE READ] ",
                 false if is_zone_unknown => "[ITS TIME ZONE IS UNKNOWN] ",
                 false => "",
@@ -154,6 +156,7 @@ impl Resource {
                             .and_then(|guest| guest.1),
                         is_busy: text_of(event, Property::Transp) != "TRANSPARENT",
                         is_zone_unknown,
+                        has_unread_repeats,
                         guests,
                         ..Event::new(
                             occurrence.map_or(address_of_it.to_owned(), |which| {
@@ -210,6 +213,14 @@ mod tests {
         assert!(
             occurrences("DTSTART;TZID=Customized:20270105T090000")[0].contains("ZONE IS UNKNOWN")
         );
+    }
+
+    #[test]
+    fn a_series_that_cannot_be_read_may_lie_on_any_later_day() {
+        let text = "BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:1\nDTSTART:20270105T090000Z\nDURATION:PT1H\n\
+            RRULE:FREQ=DAILY;UNTIL=20260101\nEND:VEVENT\nEND:VCALENDAR\n";
+        let event = Resource::parse(text).unwrap().events("a", "me").remove(0);
+        assert!(event.may_take(&TimeZone::UTC).contains(&"2030-01-01T00:00Z".parse().unwrap()));
     }
 
     #[test]
