@@ -4,9 +4,6 @@ use super::guard::{Guard, hash};
 use super::replace::replace;
 use super::{Verdict, text, write};
 
-/// Unlike a Makefile, a table or a shell's here-document, these give a leading tab no meaning.
-const CODE: &str = "py yaml yml json toml js ts html css xml sql r rb rs go java c h cpp cs";
-
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Arguments {
     pub path: String,
@@ -25,9 +22,7 @@ pub(super) fn run(
             "{path} holds bytes that are not valid text, which an edit would lose. Change it with sed, through bash."
         )));
     }
-    let is_code =
-        path.rsplit_once('.').is_some_and(|(_, ending)| CODE.split(' ').any(|code| code == ending));
-    let (content, line) = replace(&text.content, old, new, is_code)
+    let (content, line) = replace(&text.content, old, new)
         .map_err(|why| Verdict::Failed(format!("{path} was not changed. {why}")))?;
     let bytes = text.encode(&content).map_err(|why| {
         Verdict::Failed(format!("{why}. Use another character, or convert it with iconv."))

@@ -97,7 +97,10 @@ fn resolve(path: &str) -> PathBuf {
         }
     }
     // A name that is not UTF-8 was shown with escapes.
-    let meant = Some(names::to_path(path)).filter(|meant| meant.exists());
+    let is_there = |meant: &PathBuf| {
+        meant.ancestors().any(|part| part.to_str().is_none() && part.exists()) || meant.exists()
+    };
+    let meant = Some(names::to_path(path)).filter(is_there);
     meant.unwrap_or_else(|| PathBuf::from(if path.is_empty() { "." } else { path }))
 }
 

@@ -6,13 +6,7 @@ use alcove_protocol::tokens;
 use regex::RegexBuilder;
 
 /// The new content, and the line where the change starts. The error tells the model its next move.
-/// In a file that `is_code`, a tab at the start of a line is never anything but an indent.
-pub(super) fn replace(
-    content: &str,
-    old: &str,
-    new: &str,
-    is_code: bool,
-) -> Result<(String, usize), String> {
+pub(super) fn replace(content: &str, old: &str, new: &str) -> Result<(String, usize), String> {
     if old.is_empty() {
         return Err(
             "`old` is empty. Give the text to replace; to add at the end, use bash with >>."
@@ -74,8 +68,9 @@ pub(super) fn replace(
     };
     let changes_words = !old.split_whitespace().eq(new.split_whitespace());
     let (place, mut new) = if is_exact { (place, new) } else { adapt(content, place, &old, &new) };
-    if let Some(step) = indent_step(content).filter(|_| changes_words)
-        && (is_code || !is_exact && indent_step(&old).is_some_and(|own| own[..1] != step[..1]))
+    // After an exact match `new` is taken as written: a tab or a space in it may be data.
+    if let Some(step) = indent_step(content).filter(|_| changes_words && !is_exact)
+        && indent_step(&old).is_some_and(|own| own[..1] != step[..1])
     {
         let before = content[..place.start].rsplit(['\n', '\r']).next().unwrap_or_default();
         new = reindented(&new, step, before.trim().is_empty());
@@ -201,9 +196,7 @@ fn nearest(content: &str, old: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    fn replace(content: &str, old: &str, new: &str) -> Result<(String, usize), String> {
-        super::replace(content, old, new, false)
-    }
+    use super::replace;
 
     fn edited(content: &str, old: &str, new: &str) -> String {
         replace(content, old, new).unwrap().0
@@ -230,14 +223,11 @@ mod tests {
     }
 
     #[test]
-    fn an_edit_never_mixes_tabs_and_spaces_in_code_and_keeps_a_tab_that_means_something() {
-        let code = |content, old, new| super::replace(content, old, new, true).unwrap().0;
+    fn a_loose_edit_takes_the_files_indents_and_an_exact_one_is_taken_as_written() {
         let (spaces, tabs) = ("def f():\n  return 1\n", "def f():\n\treturn 1\n");
         let deeper = "def f():\n  if a:\n    return 1\n";
         assert_eq!(edited(spaces, "\treturn 1", "\tif a:\n\t\treturn 1"), deeper);
-        assert_eq!(code(spaces, "return 1", "if a:\n\t\treturn 1"), deeper);
-        assert_eq!(code(tabs, "return 1", "if a:\n        return 1"), deeper.replace("  ", "\t"));
-        assert_eq!(code(spaces, "  return 1", "\treturn 1"), tabs);
+        assert_eq!(edited(spaces, "  return 1", "\treturn 1"), tabs);
         let make = "ALL = a \\\n  b\nall:";
         assert_eq!(edited(make, "all:", "all:\n\tcc a"), format!("{make}\n\tcc a"));
     }

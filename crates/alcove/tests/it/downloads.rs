@@ -61,6 +61,8 @@ fn usual_hub(alter: impl Fn(Outgoing) -> Outgoing + Send + Sync + 'static) -> Ht
 /// `serve` is what the engine does when it is asked to serve.
 fn scene_with_engine(serve: &str) -> Scene {
     let scene = Scene::new();
+    // Or each test would install the real one.
+    scene.settings("[toolbox]\noffer = false");
     scene.executable(
         "../outside/bin/llama-server",
         &format!("#!/bin/sh\ncase $1 in --model) {serve};; *) echo 'version: 20000 (abc)';; esac"),

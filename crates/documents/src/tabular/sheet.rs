@@ -1,5 +1,6 @@
-//! One sheet: as its cells if they fit, or else as a profile.
+//! One sheet: as its cells with their formulas if they fit, or as their values, or else as a profile.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use alcove_protocol::tokens;
@@ -22,13 +23,19 @@ pub(super) type Area = (Place, Place);
 pub(super) struct Sheet {
     pub merged: Vec<Area>,
     budget: Option<Allowance>,
-    /// With their formulas. They are kept until there are too many for the budget.
-    cells: Option<Vec<(Place, String)>>,
+    /// They are kept until there are too many for the budget.
+    cells: Option<Vec<Cell>>,
     profiler: Profiler,
     row: (u32, StringRecord),
     /// By column: the first formula, its row, and how many there are.
     formulas: BTreeMap<u32, (String, u32, usize)>,
     uncalculated: usize,
+}
+
+struct Cell {
+    place: Place,
+    value: String,
+    formula: Option<String>,
 }
 
 pub(super) fn letters(column: u32) -> String {
@@ -80,12 +87,7 @@ impl Sheet {
         }
         self.cells.take_if(|cells| self.budget.is_some_and(|budget| cells.len() > budget.rows / 2));
         if let Some(cells) = &mut self.cells {
-            cells.push((
-                place,
-                formula
-                    .map(|formula| format!("{value} (={formula})").trim_start().to_owned())
-                    .unwrap_or(value),
-            ));
+            cells.push(Cell { place, value, formula });
         }
     }
 
@@ -99,16 +101,16 @@ impl Sheet {
 
     pub(super) fn into_records(self) -> Records {
         let cells = self.cells.unwrap_or_default();
-        let left = cells.iter().map(|cell| cell.0.1).min().unwrap_or(0);
-        let record = |row: &[(Place, String)]| {
+        let left = cells.iter().map(|cell| cell.place.1).min().unwrap_or(0);
+        let record = |row: &[Cell]| {
             let mut record = StringRecord::new();
-            for ((_, column), text) in row {
+            for Cell { place: (_, column), value, .. } in row {
                 (record.len()..(column - left) as usize).for_each(|_| record.push_field(""));
-                record.push_field(text.split_once(" (=").map_or(text, |(value, _)| value));
+                record.push_field(value);
             }
-            (u64::from(row[0].0.0) + 1, record)
+            (u64::from(row[0].place.0) + 1, record)
         };
-        Records::of(cells.chunk_by(|one, next| one.0.0 == next.0.0).map(record).collect())
+        Records::of(cells.chunk_by(|one, next| one.place.0 == next.place.0).map(record).collect())
     }
 
     pub(super) fn into_page(mut self, file: &str, name: &str, mut trimmings: Trimmings) -> Page {
@@ -119,17 +121,29 @@ impl Sheet {
                 self.uncalculated
             ))
         });
-        if let Some(cells) = self.cells.take() {
-            let contents = Vec::from_iter(
-                grid(cells)
-                    .into_iter()
-                    .chain(uncalculated.clone())
-                    .chain(trimmings.clone().into_contents(usize::MAX)),
-            );
-            if self.budget.is_none_or(|budget| {
-                tokens::estimate(&markdown::write(&contents, Tables::Shortest)) <= budget.rows
-            }) {
-                return Page::of(contents);
+        let formulas = self.formulas.iter().map(|(&column, (formula, row, count))| {
+            let others = if *count > 1 { format!(", one of {count}") } else { String::new() };
+            format!("{} (={}){others}", address((*row, column)), shorten(formula, 60))
+        });
+        let formulas = Some(listed(formulas, 4))
+            .filter(|formulas| !formulas.is_empty())
+            .map(|formulas| Content::Aside("Formulas".to_owned(), formulas.into()));
+        if let Some(mut cells) = self.cells.take() {
+            cells.sort_by_key(|cell| cell.place);
+            // The summary stands in for formulas that would take too much room.
+            for summary in [None].into_iter().chain(formulas.clone().map(Some)) {
+                let contents = Vec::from_iter(
+                    grid(&cells, summary.is_none())
+                        .into_iter()
+                        .chain(summary)
+                        .chain(uncalculated.clone())
+                        .chain(trimmings.clone().into_contents(usize::MAX)),
+                );
+                if self.budget.is_none_or(|budget| {
+                    tokens::estimate(&markdown::write(&contents, Tables::Shortest)) <= budget.rows
+                }) {
+                    return Page::of(contents);
+                }
             }
         }
         self.end_row(0);
@@ -137,12 +151,6 @@ impl Sheet {
         // A sheet's rows have no set length.
         profile.long_rows = 0;
         let columns = profile.findings(Some(0));
-        let formulas = self.formulas.into_iter().map(|(column, (formula, row, count))| {
-            format!("{} (={}), one of {count}", address((row, column)), shorten(&formula, 60))
-        });
-        let formulas = Some(listed(formulas, 4))
-            .filter(|formulas| !formulas.is_empty())
-            .map(|formulas| Content::Aside("Formulas".to_owned(), formulas.into()));
         let extras = Vec::from_iter(
             formulas.into_iter().chain(uncalculated).chain(trimmings.into_contents(3)),
         );
@@ -169,21 +177,26 @@ impl Sheet {
 }
 
 /// Under the columns' letters and beside the rows' numbers, without those that are empty.
-fn grid(mut cells: Vec<(Place, String)>) -> Option<Content> {
-    cells.sort_by_key(|cell| cell.0);
-    let columns = Vec::from_iter(BTreeSet::from_iter(cells.iter().map(|cell| cell.0.1)));
+fn grid(cells: &[Cell], with_formulas: bool) -> Option<Content> {
+    let columns = Vec::from_iter(BTreeSet::from_iter(cells.iter().map(|cell| cell.place.1)));
     let mut rows = PipeRows::new(columns.len() + 1);
     rows.push([""].into_iter().chain(
         Vec::from_iter(columns.iter().map(|&column| letters(column))).iter().map(String::as_str),
     ));
-    for row in cells.chunk_by(|one, next| one.0.0 == next.0.0) {
-        let cell = |column: &u32| {
-            row.binary_search_by_key(column, |cell| cell.0.1)
-                .map_or("", |index| row[index].1.trim())
+    for row in cells.chunk_by(|one, next| one.place.0 == next.place.0) {
+        let text = |column: &u32| {
+            let found = row.binary_search_by_key(column, |cell| cell.place.1);
+            match found.map(|index| (&row[index].value, &row[index].formula)) {
+                Ok((value, Some(formula))) if with_formulas => {
+                    format!("{value} (={formula})").trim().to_owned().into()
+                }
+                Ok((value, _)) => Cow::from(value.trim()),
+                Err(_) => "".into(),
+            }
         };
-        rows.push(
-            [&*(u64::from(row[0].0.0) + 1).to_string()].into_iter().chain(columns.iter().map(cell)),
-        );
+        let texts = Vec::from_iter(columns.iter().map(text));
+        let number = (u64::from(row[0].place.0) + 1).to_string();
+        rows.push([&*number].into_iter().chain(texts.iter().map(|text| &**text)));
     }
     (!cells.is_empty()).then_some(Content::Written(rows.text))
 }

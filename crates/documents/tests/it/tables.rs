@@ -1,7 +1,7 @@
 use alcove_documents::Options;
 use alcove_protocol::tokens;
 
-use crate::support::{assert_holds, excerpt, read, refusal, with_file};
+use crate::support::{assert_holds, excerpt, read, refusal, with_file, zip};
 
 fn rows(count: usize, row: impl Fn(usize) -> String) -> String {
     (0..count).map(|index| row(index) + "\n").collect()
@@ -161,4 +161,38 @@ fn records_have_no_column_for_a_closing_separator_and_need_a_row() {
     let records = |text| with_file("a.csv", text, &Options::default(), |table| table.records(None));
     assert_eq!(records("name,cost,\nAnn,1,\n").unwrap().header, ["name", "cost"]);
     assert_eq!(records("name,cost\n").err().unwrap().cause, "it has no rows");
+}
+
+#[test]
+fn a_small_sheet_of_long_formulas_shows_its_values() {
+    let formula = ["SUMIFS(Bank!$C$2:$C$99,Bank!$B$2:$B$99,Z1)"; 6].join("+");
+    let cells = rows(12, |row| {
+        let row = row + 1;
+        format!(r#"<row r="{row}"><c r="A{row}"><f>{formula}</f><v>70{row}</v></c></row>"#)
+    });
+    let relation = |kind: &str, target: &str| {
+        format!(
+            r#"<Relationships><Relationship Id="r1" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}" Target="{target}"/></Relationships>"#
+        )
+    };
+    let workbook = zip(&[
+        (
+            "[Content_Types].xml",
+            r#"<Types><Override ContentType="spreadsheetml.worksheet+xml"/></Types>"#,
+        ),
+        ("_rels/.rels", &relation("officeDocument", "xl/workbook.xml")),
+        ("xl/_rels/workbook.xml.rels", &relation("worksheet", "worksheets/sheet1.xml")),
+        (
+            "xl/workbook.xml",
+            r#"<workbook xmlns:r="r"><sheets><sheet name="A" sheetId="1" r:id="r1"/></sheets></workbook>"#,
+        ),
+        (
+            "xl/worksheets/sheet1.xml",
+            &format!("<worksheet><sheetData>{cells}</sheetData></worksheet>"),
+        ),
+    ]);
+    assert_holds(
+        &excerpt("a.xlsx", workbook, 1000).text,
+        &["| 7 | 707 |", "A1 (=SUMIFS", "one of 12"],
+    );
 }

@@ -64,17 +64,28 @@ pub(super) struct Claim {
     /// Of its last prompt, if the engine is known to have read it.
     pub tokens: u64,
     has_asked: bool,
+    /// Its last request and another run's may have reached the engine in either order.
+    was_raced: bool,
 }
 
 impl Claim {
     pub fn new(bytes_per_token: u64) -> Self {
-        Self { run: fastrand::u64(..), cache: None, bytes_per_token, tokens: 0, has_asked: false }
+        Self {
+            run: fastrand::u64(..),
+            cache: None,
+            bytes_per_token,
+            tokens: 0,
+            has_asked: false,
+            was_raced: false,
+        }
     }
 
     /// Before each request.
     pub fn take(&mut self, folder: &Folder, cancel: &Cancel) -> io::Result<()> {
         let record = Record::lock(folder)?;
-        let may_restore = match record.holder() {
+        let holder = record.holder();
+        self.was_raced = matches!(holder, Holder::Run(other) if other != self.run);
+        let may_restore = match holder {
             Holder::Ended { cache, .. } if self.cache.as_ref() == Some(&cache) => false,
             Holder::Ended { cache, bytes } => {
                 let _ = save(folder, &cache, bytes, cancel);
@@ -96,7 +107,8 @@ impl Claim {
         if record.holder() != Holder::Run(self.run) {
             return Ok(());
         }
-        record.set(&match self.cache.take().filter(|_| self.tokens >= FEWEST_TOKENS) {
+        let is_worth_keeping = self.tokens >= FEWEST_TOKENS && !self.was_raced;
+        record.set(&match self.cache.take().filter(|_| is_worth_keeping) {
             Some(cache) => {
                 // Now, so that a save after `forget` has nowhere to go.
                 cache.parent().map(fs::create_dir_all).transpose()?;

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
 use alcove_protocol::{Context, Result};
+use blake3::Hash;
 use serde::{Deserialize, Serialize};
 
 use super::capacity::Capacity;
@@ -21,6 +22,8 @@ use super::turn::{Turn, TurnName};
 use super::{protected, reserve};
 use crate::disk;
 
+/// Where a turn whose record is damaged keeps the copies that may be its own.
+pub(super) const NAMELESS: &str = "nameless";
 /// Exists while a call runs. The sandbox keeps it touched, as the call's witness.
 const PENDING: &str = "pending";
 const INDEX: &str = "index";
@@ -338,6 +341,8 @@ impl Folder {
 
     /// The index goes too: it is what holds the files that the conversation made or saw.
     pub(super) fn forget(&mut self, conversation: &str) -> io::Result<()> {
+        // While its turns still name its copies, so that none of those is sheltered.
+        self.account_for_copies()?;
         for turn in self.turns()?.iter().filter(|turn| turn.conversation() == conversation) {
             self.remove_turn(turn)?;
         }
@@ -358,13 +363,29 @@ impl Folder {
         Ok(())
     }
 
-    /// Removes the copies that nothing needs, and returns the bytes that are left.
-    pub(super) fn sweep(&mut self) -> io::Result<u64> {
+    /// The contents that the index or some turn needs. Beside a damaged record any other may be
+    /// the last copy of a file, so those are first given to that turn to keep.
+    pub(super) fn account_for_copies(&self) -> io::Result<HashSet<Hash>> {
         let mut wanted: HashSet<_> =
             self.index.nodes().filter_map(|(_, node)| node.content()).collect();
+        let mut shelters = Vec::new();
         for name in self.turns()? {
-            wanted.extend(self.turn(&name)?.contents());
+            let turn = self.turn(&name)?;
+            wanted.extend(turn.contents());
+            shelters.extend(turn.is_damaged.then(|| turn.kept_folder(NAMELESS)));
         }
+        for shelter in shelters.iter().filter(|shelter| !shelter.exists()) {
+            fs::create_dir_all(shelter)?;
+            for content in self.objects.all()?.into_iter().filter(|one| !wanted.contains(one)) {
+                self.objects.link_to(content, &shelter.join(content.to_string()))?;
+            }
+        }
+        Ok(wanted)
+    }
+
+    /// Removes the copies that nothing needs, and returns the bytes that are left.
+    pub(super) fn sweep(&mut self) -> io::Result<u64> {
+        let wanted = self.account_for_copies()?;
         let bytes = self.objects.retain(&wanted)?;
         self.set_usage(bytes).map(|()| bytes)
     }

@@ -127,6 +127,19 @@ impl Objects {
             .or_else(|_| fs::copy(self.path(content), destination).map(drop))
     }
 
+    pub(super) fn all(&self) -> io::Result<Vec<Hash>> {
+        let mut all = Vec::new();
+        for first in
+            disk::names(&self.folder)?.iter().filter(|name| self.folder.join(name).is_dir())
+        {
+            let names = disk::names(&self.folder.join(first))?;
+            all.extend(
+                names.iter().filter_map(|rest| Hash::from_hex(format!("{first}{rest}")).ok()),
+            );
+        }
+        Ok(all)
+    }
+
     /// Removes everything else, and returns the bytes that are left.
     pub(super) fn retain(&self, wanted: &HashSet<Hash>) -> io::Result<u64> {
         let mut bytes = 0;

@@ -201,14 +201,14 @@ fn give_up_if_damaged(folder: &Folder, name: &TurnName) -> Result<()> {
     if !turn.is_damaged {
         return Ok(());
     }
-    turn.save().context("Cannot save the undo data")?;
+    folder.account_for_copies().and_then(|_| turn.save()).context("Cannot save the undo data")?;
     let problem = Problem::new(format!(
         "The record of the last turn's changes to {} is damaged, so nothing was undone",
         folder.root().display()
     ));
     Err(problem.hint(format!(
-        "The earlier versions of its files lie under {}, without their names. Another `alcove undo` takes back the turn before.",
-        folder.store().display()
+        "The earlier versions of its files lie under {}, without their names. Another `alcove undo` takes back any other folder of this turn, or else the turn before.",
+        turn.kept_folder(super::folder::NAMELESS).display()
     )))
 }
 

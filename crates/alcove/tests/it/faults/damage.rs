@@ -156,7 +156,8 @@ fn a_damaged_record_of_one_turn_is_told_and_blocks_nothing_else() {
         let left = picture(&scene.work);
         assert_explains(&scene.alcove(&["undo"]).ends(), "is damaged", "the turn before");
         assert_eq!(picture(&scene.work), left);
-        assert_eq!(files_holding(&scene.state, "text of deleted").len(), 1);
+        let copies = files_holding(&scene.state, "text of deleted");
+        assert!(copies.iter().any(|copy| copy.parent().unwrap().ends_with("nameless")));
         scene.alcove(&["undo"]).succeeds().says("spared");
 
         spoil(&stored(&scene, "record")[0], harm, usize::MAX, &mut random);
@@ -164,6 +165,22 @@ fn a_damaged_record_of_one_turn_is_told_and_blocks_nothing_else() {
             scene.alcove(&["forget", id]).succeeds();
         }
     }
+}
+
+#[test]
+fn forgetting_another_conversation_spares_the_copies_of_a_damaged_turn() {
+    let scene = Scene::new();
+    furnish(&scene);
+    scene.shell("rm deleted").succeeds();
+    let damaged = scene.conversations().remove(0);
+    spoil(&stored(&scene, "record")[0], HARMS[0], usize::MAX, &mut random());
+    scene.shell("rm spared").succeeds();
+    let other = scene.conversations().into_iter().find(|id| *id != damaged).unwrap();
+    let copies = |name: &str| files_holding(&scene.state, &format!("text of {name}")).len();
+    scene.alcove(&["forget", &other]).succeeds();
+    assert_eq!((copies("deleted"), copies("spared")), (1, 0));
+    scene.alcove(&["forget", &damaged]).succeeds();
+    assert_eq!(copies("deleted"), 0);
 }
 
 #[test]
